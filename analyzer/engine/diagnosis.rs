@@ -1,0 +1,68 @@
+//! What the rules made of the facts.
+
+use crate::facts::Confidence;
+use crate::facts::scheduling::fix::Fix;
+use crate::model::Evidence;
+
+#[derive(Clone, Debug, Default)]
+pub struct Diagnosis {
+    pub verdict: VerdictKind,
+    pub summary: String,
+    /// The root cause, as an index into `findings`.
+    pub root: Option<usize>,
+    /// Trees of findings, the leading cause first, each cause before what it explains.
+    pub findings: Vec<Finding>,
+    /// Rules that ran and found nothing.
+    pub clear: Vec<Clear>,
+    /// The rules whose answer matters most come first.
+    pub not_checked: Vec<NotChecked>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum VerdictKind {
+    Fault,
+    Limit,
+    Full,
+    Healthy,
+    #[default]
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Info,
+    Warning,
+    Critical,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: String,
+    pub severity: Severity,
+    pub confidence: Confidence,
+    pub subject_kind: String,
+    pub subject: String,
+    pub message: String,
+    pub remedy: String,
+    /// An index into `findings`.
+    pub caused_by: Option<usize>,
+    pub fix: Option<Fix>,
+    pub evidence: Vec<Evidence>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Clear {
+    pub rule: String,
+    /// What the rule finds.
+    pub title: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct NotChecked {
+    pub rule: String,
+    pub title: String,
+    /// What the bundle lacks.
+    pub needs: String,
+    /// How to collect that.
+    pub collect: String,
+}

@@ -1,0 +1,74 @@
+//! The bundle as a whole: whose it is, what it can show, and whether anything waits.
+
+use crate::facts::schema::{Schema, Subject, subject, words};
+use crate::facts::{Basis, Facts, Inputs};
+use crate::model::Scheduler;
+
+pub const SUBJECTS: &[&Schema] = &[Cluster::SCHEMA];
+
+words! {
+    /// The scheduler that the bundle comes from.
+    pub enum SchedulerName {
+        Unknown = "unknown",
+        Capacity = "capacity",
+        Fair = "fair",
+        Fifo = "fifo",
+        YuniKorn = "yunikorn",
+    }
+}
+
+subject! {
+    /// The cluster. There is always exactly one, and every rule can read it as `cluster`.
+    pub struct Cluster as "cluster" {
+        /// Always `cluster`.
+        pub name: String,
+        /// The scheduler.
+        pub scheduler: SchedulerName,
+        /// The scheduler's version.
+        pub version: Option<String>,
+        /// Whether the bundle comes from the standby ResourceManager.
+        pub standby: bool,
+        /// The moment of capture, in ms since the epoch.
+        pub captured_ms: Option<i64>,
+        /// Queues, root included.
+        pub queues: Option<usize>,
+        /// Nodes in any state.
+        pub nodes: Option<usize>,
+        /// Applications in any state.
+        pub applications: Option<usize>,
+        /// Whether the bundle has a thread or goroutine dump.
+        pub has_thread_dump: bool,
+        /// Whether the bundle has a log or events.
+        pub has_log: bool,
+        /// Applications that wait for an ApplicationMaster or for containers.
+        pub waiting: Option<i64>,
+        /// Whether containers are still being allocated at the time of the capture.
+        pub advancing: Option<bool>,
+    }
+}
+
+pub fn derive(inputs: &Inputs, facts: &mut Facts) {
+    let latest = &inputs.series.latest;
+    let cluster = Cluster {
+        name: "cluster".into(),
+        scheduler: match latest.origin.scheduler {
+            None => SchedulerName::Unknown,
+            Some(Scheduler::Capacity) => SchedulerName::Capacity,
+            Some(Scheduler::Fair) => SchedulerName::Fair,
+            Some(Scheduler::Fifo) => SchedulerName::Fifo,
+            Some(Scheduler::YuniKorn) => SchedulerName::YuniKorn,
+        },
+        version: latest.origin.version.clone(),
+        standby: latest.origin.standby == Some(true),
+        captured_ms: inputs.series.now_ms,
+        queues: latest.queues.as_ref().map(Vec::len),
+        nodes: latest.nodes.as_ref().map(Vec::len),
+        applications: latest.applications.as_ref().map(Vec::len),
+        has_thread_dump: inputs.artifacts.iter().any(|artifact| !artifact.dumps.is_empty()),
+        has_log: inputs.artifacts.iter().any(|artifact| !artifact.logs.is_empty()),
+        waiting: None,
+        advancing: None,
+        basis: Basis::default(),
+    };
+    facts.put(vec![cluster]);
+}

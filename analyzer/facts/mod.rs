@@ -1,0 +1,54 @@
+//! The reasoning: from the model to facts that rules can select. Facts state what is so and where that was seen.
+//! Wording, severity and thresholds belong to the rules.
+
+pub mod cluster;
+pub mod config;
+pub mod logs;
+pub mod scheduling;
+pub mod schema;
+pub mod series;
+mod store;
+pub mod threads;
+pub mod yunikorn;
+
+use schema::Schema;
+pub use store::{Basis, Confidence, Facts, Id};
+
+use crate::model::Artifact;
+use crate::model::log::{Focus, LogPattern};
+
+/// What every part of the reasoning may read.
+pub struct Inputs<'a> {
+    pub artifacts: &'a [Artifact],
+    pub series: &'a series::Series,
+    pub settings: &'a config::Settings,
+    pub patterns: &'a [LogPattern],
+    pub focus: &'a Focus,
+}
+
+/// Every subject that a rule can run over.
+pub fn subjects() -> impl Iterator<Item = &'static Schema> {
+    let areas = [
+        cluster::SUBJECTS,
+        scheduling::SUBJECTS,
+        yunikorn::SUBJECTS,
+        series::SUBJECTS,
+        config::SUBJECTS,
+        threads::SUBJECTS,
+        logs::SUBJECTS,
+    ];
+    areas.into_iter().flatten().copied()
+}
+
+/// Derives all facts. Each step may read the tables of the steps before it.
+pub fn derive(inputs: &Inputs) -> Facts {
+    let mut facts = Facts::default();
+    series::derive(inputs, &mut facts);
+    config::derive(inputs, &mut facts);
+    scheduling::derive(inputs, &mut facts);
+    yunikorn::derive(inputs, &mut facts);
+    threads::derive(inputs, &mut facts);
+    logs::derive(inputs, &mut facts);
+    cluster::derive(inputs, &mut facts);
+    facts
+}

@@ -1,0 +1,61 @@
+//! One file of a bundle, and all that was read from it.
+
+use std::sync::Arc;
+
+use super::log::Log;
+use super::threads::ThreadDump;
+use super::{Evidence, Sample};
+
+/// A file with its fate and its content.
+#[derive(Debug, Default)]
+pub struct Artifact {
+    pub path: Arc<str>,
+    /// What its content was recognised as: `yarn-scheduler`, `thread-dump`.
+    pub kind: &'static str,
+    pub status: Status,
+    /// Why it was not read whole.
+    pub problem: Option<String>,
+    pub samples: Vec<Sample>,
+    pub dumps: Vec<ThreadDump>,
+    pub logs: Vec<Log>,
+    /// An error that was saved in place of data.
+    pub failure: Option<Failure>,
+    /// The text of a document, kept on request so that evidence can be shown with the lines around it.
+    pub text: Option<String>,
+}
+
+impl Artifact {
+    /// Records that part of the file was lost. The first problem is the one that is reported.
+    pub fn damaged(&mut self, problem: impl Into<String>) {
+        self.status = Status::Partial;
+        self.problem.get_or_insert_with(|| problem.into());
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Status {
+    #[default]
+    Read,
+    Partial,
+    Failed,
+    Ignored,
+}
+
+/// A request that was answered with an error.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub evidence: Evidence,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FailureKind {
+    Standby,
+    NoActive,
+    Unauthorised,
+    Redirect,
+    Timeout,
+    /// The endpoint does not exist on this scheduler or with this configuration store.
+    Unsupported,
+    Other,
+}

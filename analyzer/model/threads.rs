@@ -1,0 +1,5 @@
+//! Threads and goroutines at one moment.
+
+/// One dump of one process.
+#[derive(Clone, Debug, Default)]
+pub struct ThreadDump {}

@@ -1,0 +1,1 @@
+//! JSON and XML, read through one interface.

@@ -1,0 +1,33 @@
+//! Numbers as people read them, shared by rule messages and reports.
+
+/// `45 s`, `43 min`, `2 h 5 min`, `3 d 4 h`.
+pub fn duration(secs: i64) -> String {
+    let pair = |large: i64, large_unit: &str, small: i64, small_unit: &str| match small {
+        0 => format!("{large} {large_unit}"),
+        _ => format!("{large} {large_unit} {small} {small_unit}"),
+    };
+    match secs {
+        ..120 => format!("{secs} s"),
+        120..7200 => format!("{} min", secs / 60),
+        7200..172_800 => pair(secs / 3600, "h", secs % 3600 / 60, "min"),
+        _ => pair(secs / 86_400, "d", secs % 86_400 / 3600, "h"),
+    }
+}
+
+/// `71%` for 0.71.
+pub fn percent(ratio: f64) -> String {
+    format!("{:.0}%", ratio * 100.0)
+}
+
+/// `1 node`, `7 nodes`.
+pub fn count(number: i64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `2026-09-29 13:50:49 UTC`.
+pub fn time(epoch_ms: i64) -> String {
+    match jiff::Timestamp::from_millisecond(epoch_ms) {
+        Ok(moment) => moment.strftime("%Y-%m-%d %H:%M:%S UTC").to_string(),
+        Err(_) => format!("{epoch_ms} ms"),
+    }
+}

@@ -1,0 +1,9 @@
+//! The tables behind `show` and `explain`. Every output format draws them through the one [`Table`] type.
+
+pub mod config;
+pub mod scheduling;
+mod table;
+pub mod threads;
+pub mod timeline;
+
+pub use table::{Cell, Table};

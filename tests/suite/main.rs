@@ -1,0 +1,14 @@
+//! End-to-end tests, in one binary so that they link once.
+
+mod collect;
+mod config;
+mod fair;
+mod input;
+mod logs;
+mod reports;
+mod rules;
+mod scheduling;
+mod support;
+mod threads;
+mod yarn;
+mod yunikorn;
