@@ -25,6 +25,22 @@ pub struct Artifact {
 }
 
 impl Artifact {
+    /// Whether any of its content is in the analysis.
+    pub fn was_read(&self) -> bool {
+        matches!(self.status, Status::Read | Status::Partial)
+    }
+
+    /// Records that nothing could be read from a file that should have had something.
+    pub fn failed(&mut self, problem: impl Into<String>) {
+        (self.status, self.problem) = (Status::Failed, Some(problem.into()));
+    }
+
+    /// Leaves the file out of the analysis, with whatever was read from it.
+    pub fn ignore(&mut self, reason: impl Into<String>) {
+        let (path, problem) = (self.path.clone(), Some(reason.into()));
+        *self = Self { path, kind: self.kind, status: Status::Ignored, problem, ..Self::default() };
+    }
+
     /// Records that part of the file was lost. The first problem is the one that is reported.
     pub fn damaged(&mut self, problem: impl Into<String>) {
         self.status = Status::Partial;

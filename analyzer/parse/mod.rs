@@ -6,7 +6,27 @@ pub mod threads;
 pub mod yarn;
 pub mod yunikorn;
 
+use crate::bundle::Entry;
 use crate::model::{Artifact, Source};
+
+/// Recognises one file by its content, and reads it.
+pub fn read<'a>(entry: Entry, scanner: impl FnOnce() -> &'a logs::Scanner, keep_text: bool) -> Artifact {
+    let mut artifact = Artifact { path: entry.path.clone(), kind: "unknown", ..Artifact::default() };
+    let head = String::from_utf8_lossy(entry.head());
+    let offset = head.len() - head.trim_start().len();
+    let mut formats = [yarn::FORMATS, yunikorn::FORMATS, threads::FORMATS, logs::FORMATS].into_iter().flatten();
+    let Some(format) = formats.find(|format| (format.recognises)(&head[offset..])) else {
+        logs::scan(entry, scanner(), &mut artifact);
+        return artifact;
+    };
+    let line = 1 + head[..offset].matches('\n').count() as u64;
+    let start = Source { path: entry.path.clone(), line, offset: offset as u64 };
+    let (text, _) = entry.into_text();
+    artifact.kind = format.kind;
+    (format.read)(&text[offset..], &start, &mut artifact);
+    artifact.text = keep_text.then_some(text);
+    artifact
+}
 
 /// A format that is read as a whole text. Whatever no format recognises is streamed through [`logs::scan`].
 pub struct Format {
