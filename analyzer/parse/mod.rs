@@ -34,6 +34,7 @@ pub struct Format {
     pub kind: &'static str,
     /// Judges by the start of the text, from which prompts, HTTP headers and blank lines were already cut.
     pub recognises: fn(head: &str) -> bool,
-    /// Reads `text`, which begins at `start`, into the artifact.
-    pub read: fn(text: &str, start: &Source, artifact: &mut Artifact),
+    /// Reads the one document at the beginning of `text`, which lies at `start`, into the artifact, and returns its
+    /// length: other replies or a prompt may follow it. Where its end cannot be told, it takes all of `text`.
+    pub read: fn(text: &str, start: &Source, artifact: &mut Artifact) -> usize,
 }
