@@ -1,21 +1,154 @@
 //! What only a Kubernetes scheduler knows about its queues, nodes, applications and asks.
 
-#[derive(Clone, Debug, Default)]
-pub struct QueueDetail {}
+use std::collections::BTreeMap;
+
+use super::{Resources, Source};
 
 #[derive(Clone, Debug, Default)]
-pub struct NodeDetail {}
+pub struct QueueDetail {
+    /// The properties in force, inherited ones included: `preemption.policy`, `priority.offset`.
+    pub properties: BTreeMap<String, String>,
+    /// Held by victims that are marked for preemption and not yet gone.
+    pub preempting: Resources,
+    /// Accepted applications that already count against the cap on running ones.
+    pub starting: Vec<String>,
+}
 
 #[derive(Clone, Debug, Default)]
-pub struct ApplicationDetail {}
+pub struct NodeDetail {
+    /// Kubernetes has cordoned the node, and the scheduler still takes it for schedulable.
+    pub cordon_missed: bool,
+}
 
 #[derive(Clone, Debug, Default)]
-pub struct AskDetail {}
+pub struct ApplicationDetail {
+    /// The default partition is `""`.
+    pub partition: String,
+    /// The groups of its user.
+    pub groups: Vec<String>,
+    /// Its pods that have a node, placeholders included.
+    pub pods: Vec<Pod>,
+    /// The parts of its gang.
+    pub task_groups: Vec<TaskGroup>,
+    /// The `schedulingPolicyParameters` of a waiting pod, which name the gang's style and timeout.
+    pub gang_parameters: Option<String>,
+    /// The scheduler skips it until then.
+    pub backoff_until_ms: Option<i64>,
+    /// Resources times the seconds that they were held, by pods that ended without being preempted.
+    pub resource_secs: Option<Resources>,
+    /// Resources times the seconds that they were held, by pods that were preempted. `pods` is in pod-seconds.
+    pub preempted_resource_secs: Option<Resources>,
+}
+
+/// A pod that has a node.
+#[derive(Clone, Debug, Default)]
+pub struct Pod {
+    pub node: String,
+    pub size: Resources,
+    pub priority: i64,
+    /// When it was placed; from 1.6, when it was created.
+    pub since_ms: Option<i64>,
+    pub role: Role,
+    /// Marked for preemption, and not yet gone.
+    pub preempted: bool,
+    /// Bound to its node, as a DaemonSet's pod is, and so never preempted.
+    pub pinned: bool,
+}
+
+/// What a pod is to its application.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Role {
+    /// The first of several equal pods is one of these too.
+    #[default]
+    Worker,
+    /// It creates the others and does no work without them, as a Spark driver.
+    Driver,
+    /// It keeps room for a member of a gang.
+    Placeholder,
+}
+
+/// Equal members of a gang.
+#[derive(Clone, Debug, Default)]
+pub struct TaskGroup {
+    pub name: String,
+    pub members: i64,
+    /// Placeholders that gave way to a real pod.
+    pub replaced: i64,
+    /// Placeholders that were lost in any other way.
+    pub timed_out: i64,
+}
 
 #[derive(Clone, Debug, Default)]
-pub struct SampleDetail {}
+pub struct AskDetail {
+    /// The key of each pod that the ask stands for, which is the pod's UID.
+    pub keys: Vec<String>,
+    pub role: Role,
+    pub task_group: Option<String>,
+    /// The pod's own policy forbids it to preempt.
+    pub never_preempts: bool,
+    /// It has preempted once, which is all that an ask may do.
+    pub has_preempted: bool,
+    /// What Kubernetes said lately when it refused a node for it.
+    pub refusals: Vec<String>,
+    /// When the scheduler last logged an attempt to place it.
+    pub last_tried_ms: Option<i64>,
+    pub source: Source,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct SampleDetail {
+    pub partitions: Option<Vec<Partition>>,
+    /// Each user's use of each queue, as the scheduler tracks it.
+    pub users: Option<Vec<TrackedUse>>,
+    /// The same for each group that has a limit.
+    pub groups: Option<Vec<TrackedUse>>,
+    pub health: Option<Vec<HealthCheck>>,
+    /// Containers in the whole cluster, about once a minute, oldest first: time and count.
+    pub container_history: Vec<(i64, i64)>,
+}
 
 impl SampleDetail {
     /// Adds what an older sample knows and this one does not.
-    pub fn fill_from(&mut self, _older: &Self) {}
+    pub fn fill_from(&mut self, older: &Self) {
+        self.partitions = self.partitions.take().or_else(|| older.partitions.clone());
+        self.users = self.users.take().or_else(|| older.users.clone());
+        self.groups = self.groups.take().or_else(|| older.groups.clone());
+        self.health = self.health.take().or_else(|| older.health.clone());
+        if self.container_history.is_empty() {
+            self.container_history.clone_from(&older.container_history);
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Partition {
+    /// The default partition is `""`.
+    pub name: String,
+    /// `Active`, `Draining` or `Stopped`.
+    pub state: Option<String>,
+    pub preemption_enabled: Option<bool>,
+    pub source: Source,
+}
+
+/// What one user or group has in one queue and those below it.
+#[derive(Clone, Debug, Default)]
+pub struct TrackedUse {
+    pub name: String,
+    pub queue: String,
+    pub used: Resources,
+    /// The applications that hold something.
+    pub running: Vec<String>,
+    pub max_resources: Option<Resources>,
+    pub max_applications: Option<i64>,
+    pub source: Source,
+}
+
+/// One of the scheduler's checks on itself.
+#[derive(Clone, Debug, Default)]
+pub struct HealthCheck {
+    pub name: String,
+    pub succeeded: bool,
+    pub description: String,
+    pub message: String,
+    pub source: Source,
 }
