@@ -1,0 +1,191 @@
+//! Drives [`Element`] from serde_json.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use memchr::memmem;
+use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+
+use super::{Content, Element, Nested, Places, Stop};
+
+/// Reads the document at `begin`, and returns where it ends.
+pub(super) fn read(places: &Places, begin: usize, each: &mut dyn FnMut(Element)) -> Result<usize, Stop> {
+    let text = &places.text[begin..];
+    let mut parser = serde_json::Deserializer::from_str(text);
+    let value = Value { places, offset: begin, key: "", each: &mut |_, element| each(element) };
+    match value.deserialize(&mut parser) {
+        Ok(()) => Ok(begin + parser.into_iter::<IgnoredAny>().byte_offset()),
+        Err(error) if error.is_eof() => Err(Stop::Cut),
+        Err(error) => {
+            let message = error.to_string();
+            if message.starts_with("recursion limit") {
+                return Err(Stop::TooDeep);
+            }
+            let lines_before: usize =
+                text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+            let why = message.split(" at line ").next().unwrap_or_default().to_owned();
+            Err(Stop::Malformed { offset: begin + lines_before + error.column().saturating_sub(1), why })
+        }
+    }
+}
+
+/// Java's writers print `NaN` and `INF` bare, which is not JSON. This turns each into an empty string of the same
+/// length, which reads as an absent number and keeps every offset.
+pub fn blank_non_finite(text: &str) -> Cow<'_, str> {
+    let mut repaired = Cow::Borrowed(text);
+    for word in ["NaN", "INF", "Infinity"] {
+        for at in memmem::find_iter(text.as_bytes(), word) {
+            let (before, end) = (text[..at].strip_suffix('-').unwrap_or(&text[..at]), at + word.len());
+            let key = before.trim_end().strip_suffix(':').and_then(|key| key.trim_end().strip_suffix('"'));
+            // Inside a string, the key's quote would be escaped.
+            if key.is_some_and(|key| !key.ends_with('\\')) && text[end..].trim_start().starts_with([',', '}']) {
+                let width = end - before.len();
+                repaired.to_mut().replace_range(before.len()..end, &format!("{:width$}", "\"\""));
+            }
+        }
+    }
+    repaired
+}
+
+/// The value of one key, to be delivered to `each`.
+struct Value<'a> {
+    places: &'a Places<'a>,
+    offset: usize,
+    key: &'a str,
+    each: &'a mut dyn FnMut(&str, Element),
+}
+
+impl<'a> Value<'a> {
+    fn deliver<'b, E>(self, content: Content<'b>) -> Result<(), E>
+    where
+        'a: 'b,
+    {
+        (self.each)(self.key, Element { places: self.places, offset: self.offset, content });
+        Ok(())
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Value<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<(), D::Error> {
+        parser.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Value<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a value")
+    }
+
+    fn visit_unit<E>(self) -> Result<(), E> {
+        self.deliver(Content::Null)
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<(), E> {
+        self.deliver(Content::Boolean(value))
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<(), E> {
+        self.deliver(Content::Int(value))
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<(), E> {
+        self.deliver(Content::Int(value.try_into().unwrap_or(i64::MAX)))
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<(), E> {
+        self.deliver(Content::Float(value))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<(), E> {
+        self.deliver(Content::Text(text))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        let mut empty = true;
+        while items.next_element_seed(Value { each: &mut *self.each, ..self })?.is_some() {
+            empty = false;
+        }
+        if empty { self.deliver(Content::Null) } else { Ok(()) }
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<(), A::Error> {
+        // serde_json does not tell its position, but a key that it lends out points into the text.
+        let first = entries.next_key_seed(Key)?;
+        if let Some(at) = first.as_deref().and_then(|key| offset_of(self.places, key)) {
+            self.offset = self.places.text.as_bytes()[..at].iter().rposition(|&byte| byte == b'{').unwrap_or(at);
+        }
+        let mut object = Object { places: self.places, offset: self.offset, entries, first, outcome: Ok(()) };
+        self.deliver(Content::Nested(&mut object))?;
+        if object.first.is_some() {
+            object.entries.next_value::<IgnoredAny>()?;
+            while object.entries.next_entry::<IgnoredAny, IgnoredAny>()?.is_some() {}
+        }
+        object.outcome
+    }
+}
+
+/// Where the opening quote of `key` is, unless the key had escapes and was copied.
+fn offset_of(places: &Places, key: &str) -> Option<usize> {
+    let offset = key.as_ptr().addr().checked_sub(places.text.as_ptr().addr() + 1)?;
+    (offset < places.text.len()).then_some(offset)
+}
+
+struct Object<'a, 'de, A: MapAccess<'de>> {
+    places: &'a Places<'a>,
+    offset: usize,
+    entries: A,
+    /// The first key, until the fields are read.
+    first: Option<Cow<'de, str>>,
+    outcome: Result<(), A::Error>,
+}
+
+impl<'de, A: MapAccess<'de>> Nested for Object<'_, 'de, A> {
+    fn fields(&mut self, each: &mut dyn FnMut(&str, Element)) -> bool {
+        let mut next = self.first.take();
+        let mut deliver_all = || {
+            while let Some(key) = &next {
+                let offset = offset_of(self.places, key).unwrap_or(self.offset);
+                self.entries.next_value_seed(Value { places: self.places, offset, key, each })?;
+                next = self.entries.next_key_seed(Key)?;
+            }
+            Ok(())
+        };
+        self.outcome = deliver_all();
+        self.outcome.is_ok()
+    }
+
+    fn text(&mut self) -> Option<Cow<'_, str>> {
+        None
+    }
+}
+
+/// A key, borrowed from the text where it has no escapes.
+struct Key;
+
+impl<'de> DeserializeSeed<'de> for Key {
+    type Value = Cow<'de, str>;
+
+    fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Self::Value, D::Error> {
+        parser.deserialize_str(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Key {
+    type Value = Cow<'de, str>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a key")
+    }
+
+    fn visit_borrowed_str<E>(self, key: &'de str) -> Result<Self::Value, E> {
+        Ok(Cow::Borrowed(key))
+    }
+
+    fn visit_str<E>(self, key: &str) -> Result<Self::Value, E> {
+        Ok(Cow::Owned(key.to_owned()))
+    }
+}
