@@ -3,18 +3,17 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use memchr::memmem;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::{Content, Element, Nested, Places, Stop};
 
-/// Reads the document at `begin`, and returns where it ends.
-pub(super) fn read(places: &Places, begin: usize, each: &mut dyn FnMut(Element)) -> Result<usize, Stop> {
-    let text = &places.text[begin..];
+/// Reads the document at the start of the text, and returns where it ends.
+pub(super) fn read(places: &Places, each: &mut dyn FnMut(Element)) -> Result<usize, Stop> {
+    let text = places.text;
     let mut parser = serde_json::Deserializer::from_str(text);
-    let value = Value { places, offset: begin, key: "", each: &mut |_, element| each(element) };
+    let value = Value { places, offset: 0, key: "", each: &mut |_, element| each(element) };
     match value.deserialize(&mut parser) {
-        Ok(()) => Ok(begin + parser.into_iter::<IgnoredAny>().byte_offset()),
+        Ok(()) => Ok(parser.into_iter::<IgnoredAny>().byte_offset()),
         Err(error) if error.is_eof() => Err(Stop::Cut),
         Err(error) => {
             let message = error.to_string();
@@ -24,27 +23,37 @@ pub(super) fn read(places: &Places, begin: usize, each: &mut dyn FnMut(Element))
             let lines_before: usize =
                 text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
             let why = message.split(" at line ").next().unwrap_or_default().to_owned();
-            Err(Stop::Malformed { offset: begin + lines_before + error.column().saturating_sub(1), why })
+            Err(Stop::Malformed { offset: lines_before + error.column().saturating_sub(1), why })
         }
     }
 }
 
-/// Java's writers print `NaN` and `INF` bare, which is not JSON. This turns each into an empty string of the same
-/// length, which reads as an absent number and keeps every offset.
-pub fn blank_non_finite(text: &str) -> Cow<'_, str> {
-    let mut repaired = Cow::Borrowed(text);
-    for word in ["NaN", "INF", "Infinity"] {
-        for at in memmem::find_iter(text.as_bytes(), word) {
-            let (before, end) = (text[..at].strip_suffix('-').unwrap_or(&text[..at]), at + word.len());
-            let key = before.trim_end().strip_suffix(':').and_then(|key| key.trim_end().strip_suffix('"'));
-            // Inside a string, the key's quote would be escaped.
-            if key.is_some_and(|key| !key.ends_with('\\')) && text[end..].trim_start().starts_with([',', '}']) {
-                let width = end - before.len();
-                repaired.to_mut().replace_range(before.len()..end, &format!("{:width$}", "\"\""));
+/// Java's writers print `NaN` and `INF` bare, which is not JSON. If the document at the start of `text` has any,
+/// this is a copy with an empty string of the same length for each: it reads as an absent number, and offsets hold.
+pub fn blank_non_finite(text: &str) -> Option<String> {
+    let bytes = text.as_bytes();
+    let (mut repaired, mut at, mut depth, mut quoted) = (String::new(), 0, 0, false);
+    while let Some(&byte) = bytes.get(at) {
+        at += 1;
+        match byte {
+            b'"' => quoted = !quoted,
+            b'\\' => at += 1,
+            _ if quoted => {}
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' if depth <= 1 => break,
+            b'}' | b']' => depth -= 1,
+            b'N' | b'I' | b'-' => {
+                let words = ["NaN", "INF", "-INF", "Infinity", "-Infinity"];
+                if let Some(word) = words.iter().find(|word| text[at - 1..].starts_with(*word)) {
+                    repaired += &text[repaired.len()..at - 1];
+                    repaired += &format!("{:1$}", "\"\"", word.len());
+                    at = repaired.len();
+                }
             }
+            _ => {}
         }
     }
-    repaired
+    (!repaired.is_empty()).then(|| [&repaired, &text[repaired.len()..at.min(text.len())]].concat())
 }
 
 /// The value of one key, to be delivered to `each`.

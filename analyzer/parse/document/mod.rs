@@ -25,47 +25,19 @@ use crate::model::Source;
 
 /// serde_json's limit, which XML is held to as well.
 const MAX_DEPTH: usize = 128;
-/// Prompts, HTTP headers and dates between documents are shorter than this. More is content that would be lost.
-const MAX_FILLER_BYTES: usize = 4096;
 
-/// Reads every document in `text`, which begins at `start`, and hands each to `each` as a record. The root element
-/// of XML is that record's only field, and each item of a JSON array counts as a document.
+/// Reads the document with which `text` begins, at `start` in its file, and hands it to `each` as a record. The root
+/// element of XML is that record's only field, and a JSON array is handed over item by item.
 ///
-/// An error says where and why reading stopped; everything before that place was delivered.
-pub fn read(text: &str, start: &Source, mut each: impl FnMut(Element)) -> Result<(), String> {
+/// Returns the document's length, or where and why reading stopped; everything before that place was delivered.
+pub fn read(text: &str, start: &Source, mut each: impl FnMut(Element)) -> Result<usize, String> {
     let places = Places { text, start, counted: Cell::new((0, start.line)) };
-    let mut outcome = Err("it holds no JSON or XML".to_owned());
-    let (mut at, mut longest_filler) = (0, 0);
-    while let Some(begin) = next_document(text, at) {
-        longest_filler = longest_filler.max(text[at..begin].trim().len());
-        let read = if text[begin..].starts_with('<') { xml::read } else { json::read };
-        at = read(&places, begin, &mut each).map_err(|stop| stop.describe(&places))?;
-        outcome = Ok(());
-    }
-    match longest_filler.max(text[at..].trim().len()) {
-        lost if lost > MAX_FILLER_BYTES => outcome.and(Err(format!("{lost} bytes are neither JSON nor XML"))),
-        _ => outcome,
-    }
+    let read = if is_xml(text) { xml::read } else { json::read };
+    read(&places, &mut each).map_err(|stop| stop.describe(&places))
 }
 
-/// Where the next document begins: at `from`, or else at the start of a later line.
-fn next_document(text: &str, from: usize) -> Option<usize> {
-    let mut rest = &text[from..];
-    loop {
-        rest = rest.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
-        let mut chars = rest.chars();
-        let opens = match chars.next()? {
-            '{' => true,
-            // A shell prompt may begin with a bracket, and `curl -v` marks headers with `< `.
-            '[' => chars.as_str().trim_start().starts_with(['{', '[', ']', '"']),
-            '<' => chars.next().is_some_and(|c| c.is_alphabetic() || "?!".contains(c)),
-            _ => false,
-        };
-        if opens {
-            return Some(text.len() - rest.len());
-        }
-        rest = rest.split_once('\n')?.1;
-    }
+pub fn is_xml(text: &str) -> bool {
+    text.trim_start().starts_with('<')
 }
 
 /// One value, which can be read once: as a record or as a scalar.

@@ -1,9 +1,9 @@
 use super::*;
 
 /// The `n` of each whole `item` under `list`, with the item's line.
-fn items(text: &str) -> (Vec<(Option<i64>, u64)>, Result<(), String>) {
+fn items(text: &str) -> (Vec<(Option<i64>, u64)>, Result<usize, String>) {
     let mut found = Vec::new();
-    let outcome = read(&blank_non_finite(text), &Source::start_of(&"file".into()), |root| {
+    let outcome = read(blank_non_finite(text).as_deref().unwrap_or(text), &Source::start_of(&"file".into()), |root| {
         root.each("list", |list| {
             list.each("item", |item| {
                 let (line, mut n) = (item.source().line, None);
@@ -23,7 +23,7 @@ const XML: &str = "<?xml version='1.0'?><list><x><n>9</n></x>\n<item n='1'/>\n<i
 #[test]
 fn both_syntaxes_give_the_same_records() {
     for text in [JSON, XML] {
-        assert_eq!(items(text), (vec![(Some(1), 2), (Some(2), 3), (None, 4)], Ok(())));
+        assert_eq!(items(text), (vec![(Some(1), 2), (Some(2), 3), (None, 4)], Ok(text.len())));
     }
 }
 
@@ -40,9 +40,10 @@ fn a_cut_anywhere_keeps_only_whole_records_and_says_so() {
 }
 
 #[test]
-fn documents_may_follow_each_other_with_prompts_between() {
-    let (found, outcome) = items(&format!("{JSON}[me@host ~]$ curl rm\nHTTP/1.1 200 OK\n\n{XML}\n<!-- end -->\n$ "));
-    assert_eq!((found.len(), outcome), (6, Ok(())));
+fn what_follows_a_document_is_left_alone() {
+    for text in [JSON, XML] {
+        assert_eq!(items(&format!("{text}[me@host ~]$ curl rm\n{text}")), items(text));
+    }
 }
 
 #[test]
@@ -67,5 +68,5 @@ fn declared_entities_stay_as_written() {
     let outcome = read("<!DOCTYPE a [<!ENTITY e 'grown'>]><a>&e; &lt;&#65;</a>", &Source::default(), |root| {
         root.each("a", |value| text = value.text());
     });
-    assert_eq!((text.as_deref(), outcome), (Some("&e; <A"), Ok(())));
+    assert_eq!((text.as_deref(), outcome.is_ok()), (Some("&e; <A"), true));
 }

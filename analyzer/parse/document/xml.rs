@@ -8,12 +8,12 @@ use quick_xml::{Error, Reader, XmlVersion};
 
 use super::{Content, Element, MAX_DEPTH, Nested, Places, Stop};
 
-/// Reads the document at `begin`, and returns where it ends.
-pub(super) fn read(places: &Places, begin: usize, each: &mut dyn FnMut(Element)) -> Result<usize, Stop> {
-    let mut reader = Reader::from_str(&places.text[begin..]);
+/// Reads the document at the start of the text, and returns where it ends.
+pub(super) fn read(places: &Places, each: &mut dyn FnMut(Element)) -> Result<usize, Stop> {
+    let mut reader = Reader::from_str(places.text);
     reader.config_mut().expand_empty_elements = true;
     reader.config_mut().allow_dangling_amp = true;
-    let mut cursor = Cursor { places, begin, reader, depth: 0, stop: None };
+    let mut cursor = Cursor { places, reader, depth: 0, stop: None };
     loop {
         let offset = cursor.offset();
         match cursor.next() {
@@ -23,10 +23,8 @@ pub(super) fn read(places: &Places, begin: usize, each: &mut dyn FnMut(Element))
                 cursor.leave(1);
                 break;
             }
-            Some(Event::Text(text)) if text.trim().is_empty() => {}
-            Some(Event::Decl(_) | Event::DocType(_) | Event::PI(_)) => {}
-            // A comment may also follow the root element, so nothing has to come after it.
-            _ => break,
+            Some(_) => {}
+            None => break,
         }
     }
     let end = cursor.offset();
@@ -35,7 +33,6 @@ pub(super) fn read(places: &Places, begin: usize, each: &mut dyn FnMut(Element))
 
 struct Cursor<'t> {
     places: &'t Places<'t>,
-    begin: usize,
     reader: Reader<&'t [u8]>,
     /// How many elements are open.
     depth: usize,
@@ -44,7 +41,7 @@ struct Cursor<'t> {
 
 impl<'t> Cursor<'t> {
     fn offset(&self) -> usize {
-        self.begin + self.reader.buffer_position() as usize
+        self.reader.buffer_position() as usize
     }
 
     /// The next event, unless reading has stopped.
@@ -65,9 +62,7 @@ impl<'t> Cursor<'t> {
                 return Some(event);
             }
             Err(Error::Syntax(unclosed)) if unclosed != SyntaxError::InvalidBangMarkup => Stop::Cut,
-            Err(error) => {
-                Stop::Malformed { offset: self.begin + self.reader.error_position() as usize, why: error.to_string() }
-            }
+            Err(error) => Stop::Malformed { offset: self.reader.error_position() as usize, why: error.to_string() },
         });
         None
     }
