@@ -1,3 +1,15 @@
 //! Views of one analysis, for terminals, programs and tickets. Nothing here computes a diagnosis.
+//!
+//! Text from a bundle crosses two borders on its way out. Secrets are masked when a [`Report`] is assembled or a
+//! table is [`masked`](views::Table::masked), and each format then escapes what has a meaning in it.
 
+mod assemble;
+pub mod json;
+pub mod markdown;
+mod outline;
+pub mod terminal;
+pub mod text;
+mod value;
 pub mod views;
+
+pub use value::*;

@@ -1,8 +1,14 @@
 //! Rows and columns, with a text for people and a value for programs in each cell.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use crate::model::Resources;
+use crate::secrets;
+
+/// A deeper tree is drawn flat from here on, so that a long chain does not make every row as wide as its length.
+const DEEPEST_DRAWN: usize = 12;
 
 #[derive(Clone, Debug, Default)]
 pub struct Table {
@@ -17,6 +23,42 @@ pub struct Table {
 impl Table {
     pub fn new(title: impl Into<String>, columns: &[&'static str]) -> Self {
         Self { title: title.into(), columns: columns.to_vec(), ..Self::default() }
+    }
+
+    /// The table as it may be shown.
+    pub fn masked(mut self) -> Self {
+        mask(&mut self.title);
+        self.notes.iter_mut().for_each(mask);
+        for cell in self.rows.iter_mut().flatten() {
+            mask(&mut cell.text);
+            cell.value.iter_mut().for_each(mask_value);
+        }
+        self
+    }
+
+    pub fn column(&self, index: usize) -> impl Iterator<Item = &Cell> {
+        self.rows.iter().filter_map(move |row| row.get(index))
+    }
+
+    /// Whether a column holds only numbers, which are set flush right.
+    pub fn is_numeric(&self, index: usize) -> bool {
+        let mut values = self.column(index).map(|cell| &cell.value).filter(|&value| *value != Some(Value::Null)).peekable();
+        values.peek().is_some() && values.all(|value| value.as_ref().is_some_and(Value::is_number))
+    }
+}
+
+fn mask(text: &mut String) {
+    if let Cow::Owned(masked) = secrets::mask(text) {
+        *text = masked;
+    }
+}
+
+fn mask_value(value: &mut Value) {
+    match value {
+        Value::String(text) => mask(text),
+        Value::Array(items) => items.iter_mut().for_each(mask_value),
+        Value::Object(fields) => fields.values_mut().for_each(mask_value),
+        _ => {}
     }
 }
 
@@ -37,6 +79,11 @@ impl Cell {
 
     pub fn indented(self, indent: usize) -> Self {
         Self { indent, ..self }
+    }
+
+    /// How far it is drawn indented.
+    pub fn depth(&self) -> usize {
+        self.indent.min(DEEPEST_DRAWN)
     }
 }
 

@@ -1,0 +1,81 @@
+//! `whystuck analyze`.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+
+use super::input::InputArgs;
+use super::output::Destination;
+use crate::report::{Severity, json, markdown, terminal};
+
+const EXAMPLES: &str = "\
+Examples:
+  whystuck analyze case.zip
+  whystuck analyze scheduler.json nodes.json jstack-*.txt
+  whystuck analyze case.zip --format html --output report.html
+  jstack -l PID | whystuck analyze - --fail-on critical";
+
+/// Say what is stuck, why, and the smallest change that frees it
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct AnalyzeArgs {
+    /// The form of the report
+    #[arg(short, long, default_value = "table")]
+    format: Format,
+    #[command(flatten)]
+    destination: Destination,
+    #[command(flatten)]
+    fail_on: FailOn,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    /// The answer, for a terminal
+    Table,
+    /// Every finding, for programs
+    Json,
+    /// A reply to paste into a ticket
+    Markdown,
+}
+
+impl AnalyzeArgs {
+    pub fn run(self) -> Result<ExitCode> {
+        self.destination.check(&self.input.paths)?;
+        let analysis = self.input.analyze()?;
+        let report = analysis.report();
+        self.destination.write(&match self.format {
+            Format::Table => terminal::report(&report, self.destination.prose_width()),
+            Format::Json => json::pretty(&report),
+            Format::Markdown => markdown::report(&report),
+        })?;
+        Ok(self.fail_on.exit_code(report.worst()))
+    }
+}
+
+#[derive(Args)]
+pub struct FailOn {
+    /// Exit with 1 if a finding is at least this severe
+    #[arg(long, value_name = "SEVERITY")]
+    fail_on: Option<Threshold>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Threshold {
+    Info,
+    Warning,
+    Critical,
+}
+
+impl FailOn {
+    pub fn exit_code(&self, worst: Option<Severity>) -> ExitCode {
+        let threshold = self.fail_on.map(|threshold| match threshold {
+            Threshold::Info => Severity::Info,
+            Threshold::Warning => Severity::Warning,
+            Threshold::Critical => Severity::Critical,
+        });
+        if threshold.is_some() && worst >= threshold { super::FOUND.into() } else { ExitCode::SUCCESS }
+    }
+}

@@ -1,0 +1,67 @@
+//! The command line: arguments, progress and exit codes.
+
+mod analyze;
+mod explain;
+mod input;
+mod output;
+mod show;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+/// A finding reached `--fail-on`.
+const FOUND: u8 = 1;
+/// Bad usage, a bad rule, or nothing readable.
+const FAILED: u8 = 2;
+
+const EXAMPLES: &str = "\
+Examples:
+  whystuck analyze case.zip
+  whystuck analyze case.zip --format html --output report.html
+  whystuck explain root.etl case.zip
+  whystuck diff before.zip after.zip
+
+Exit codes: 0 analysed; 1 a finding reached --fail-on; 2 bad usage, a bad rule, or nothing readable.";
+
+/// Says what is stuck in Hadoop YARN or Apache YuniKorn, why, and what frees it, from a diagnostic bundle, offline.
+#[derive(Parser)]
+#[command(name = "whystuck", version, after_help = EXAMPLES, max_term_width = 120)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Analyze(analyze::AnalyzeArgs),
+    Explain(explain::ExplainArgs),
+    Show(show::ShowArgs),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(whystuck completions bash)")]
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
+}
+
+/// Runs the command that the process's arguments name.
+pub fn run() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Analyze(args) => args.run(),
+        Command::Explain(args) => args.run(),
+        Command::Show(args) => args.run(),
+        Command::Completions { shell } => completions(shell),
+    };
+    outcome.unwrap_or_else(|error| {
+        output::complain(&error);
+        FAILED.into()
+    })
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "whystuck", &mut script);
+    output::print(&String::from_utf8(script)?)?;
+    Ok(ExitCode::SUCCESS)
+}

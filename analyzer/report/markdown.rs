@@ -1,0 +1,167 @@
+//! A reply to paste into a ticket, and tables, in the Markdown that GitHub, GitLab and most trackers read.
+
+use super::outline::{Cause, Group, Outline};
+use super::text::{clipped, some_of, visible, visible_lines};
+use super::views::{Cell, Table};
+use super::*;
+
+/// A reply is read by a person: long lists are cut, and the JSON report has them whole.
+const SHOWN: usize = 5;
+const SHOWN_RULED_OUT: usize = 12;
+const EVIDENCE_CHARACTERS: usize = 1200;
+
+/// The cause, its evidence and fix, what was ruled out, and what to collect next if the cause is open.
+pub fn report(report: &Report) -> String {
+    let outline = Outline::of(report);
+    let mut blocks = vec![verdict("", &report.verdict), escape(&report.particulars().join(" · "))];
+    for (number, found) in outline.causes.iter().enumerate() {
+        blocks.extend(cause(report, found, if number == 0 { "Cause" } else { "Another cause" }));
+    }
+
+    let is_open = report.verdict.kind == VerdictKind::Unknown
+        || report.cause().is_some_and(|cause| cause.confidence == Confidence::Suspected);
+    if let Some(gap) = outline.gaps.first().filter(|_| is_open) {
+        blocks.push("### What to collect next".into());
+        blocks.push(format!("Please send {}.", escape(&gap.lacks())));
+        blocks.extend((!gap.collect.is_empty()).then(|| fenced(gap.collect)));
+    }
+
+    let damaged = outline.damaged.iter().map(|file| format!("{} {}", code(&file.path), escape(&file.fate())));
+    let gaps = outline.gaps.iter().map(|gap| {
+        format!("{}, for want of {}", some_of(gap.rules.iter().map(|rule| code(rule)), SHOWN), escape(&gap.lacks()))
+    });
+    blocks.extend(section("Also noted", outline.notes.iter().map(summary), SHOWN));
+    blocks.extend(section("Ruled out", report.ruled_out.iter().map(|clear| escape(&clear.title)), SHOWN_RULED_OUT));
+    blocks.extend(section("Not checked", gaps, SHOWN));
+    blocks.extend(section("Damaged files", damaged, SHOWN));
+    document(blocks)
+}
+
+/// Each table under its title, with its notes below it.
+pub fn tables(tables: &[Table]) -> String {
+    document(tables.iter().flat_map(table))
+}
+
+pub(super) fn document(blocks: impl IntoIterator<Item = String>) -> String {
+    blocks.into_iter().filter(|block| !block.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
+}
+
+pub(super) fn verdict(prefix: &str, verdict: &Verdict) -> String {
+    format!("**{}.** {}", text::capitalised(&format!("{prefix}{}", verdict.kind)), escape(&verdict.summary))
+}
+
+fn cause(report: &Report, Cause { group, symptoms }: &Cause, heading: &str) -> Vec<String> {
+    let finding = group.first;
+    let mut blocks = vec![
+        format!("### {heading}: {}, {}", code(&finding.rule), escape(&group.subjects())),
+        format!("{} ({}, {})", escape(&finding.message), finding.severity, finding.confidence),
+    ];
+    if !group.rest.is_empty() {
+        blocks.push(format!("The same holds for {}.", escape(&group.others())));
+    }
+    blocks.push(bullets(symptoms.iter().map(summary), usize::MAX));
+
+    let seen = finding.evidence.iter().take(SHOWN);
+    let seen = seen.map(|seen| format!("{}  {}", visible(&report.place(seen)), clipped(&seen.text, EVIDENCE_CHARACTERS)));
+    if !finding.evidence.is_empty() {
+        blocks.extend(["**Evidence**".into(), fenced(&seen.collect::<Vec<_>>().join("\n"))]);
+    }
+
+    if finding.fix.is_some() || !finding.remedy.is_empty() {
+        blocks.push("**Fix**".into());
+    }
+    blocks.extend(group.all().filter_map(|finding| finding.fix.as_ref()).take(SHOWN).flat_map(steps));
+    blocks.push(escape(&finding.remedy));
+    blocks
+}
+
+fn steps(fix: &Fix) -> Vec<String> {
+    let changes = fix.changes().map(|(key, was, new)| match was {
+        Some(was) => format!("Change {} from {} to {}.", code(key), code(was), code(new)),
+        None => format!("Set {} to {}.", code(key), code(new)),
+    });
+    let apply = (!fix.apply.is_empty()).then(|| format!("To apply it: {}", escape(&fix.apply)));
+    let snippet = fix.snippet.as_deref().map(fenced).unwrap_or_default();
+    vec![bullets(changes.chain(apply), usize::MAX), snippet, escape(&fix.outcome())]
+}
+
+fn summary(group: &Group) -> String {
+    format!("{} ({})", escape(&group.summary()), code(&group.first.rule))
+}
+
+fn section(title: &str, items: impl Iterator<Item = String>, limit: usize) -> Vec<String> {
+    let list = bullets(items, limit);
+    if list.is_empty() { Vec::new() } else { vec![format!("### {title}"), list] }
+}
+
+fn bullets(mut items: impl Iterator<Item = String>, limit: usize) -> String {
+    let mut lines: Vec<String> = items.by_ref().take(limit).map(|item| format!("- {item}")).collect();
+    match items.count() {
+        0 => {}
+        more => lines.push(format!("- and {more} more")),
+    }
+    lines.join("\n")
+}
+
+pub(super) fn table(table: &Table) -> Vec<String> {
+    let row = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
+    let text = |cell: &Cell| "&emsp;".repeat(cell.depth()) + &cell.text.lines().map(escape).collect::<Vec<_>>().join("<br>");
+    let rule = (0..table.columns.len()).map(|index| if table.is_numeric(index) { "--:" } else { "---" }.into());
+    let mut lines = vec![row(table.columns.iter().map(|column| escape(column)).collect()), row(rule.collect())];
+    lines.extend(table.rows.iter().map(|cells| row(cells.iter().map(text).collect())));
+
+    let title = (!table.title.is_empty()).then(|| format!("### {}", escape(&table.title)));
+    let grid = (!table.rows.is_empty()).then(|| lines.join("\n"));
+    title.into_iter().chain(grid).chain(table.notes.iter().flat_map(|note| note.lines()).map(escape)).collect()
+}
+
+/// Text that stays text at the start of a line, in a sentence, or in a table's cell.
+fn escape(text: &str) -> String {
+    let text = visible(text);
+    let words = text.trim().split(' ').enumerate().map(|(number, word)| {
+        // Trackers turn these into links and notifications, which no backslash prevents.
+        let is_live = word.contains("://") || word.contains("www.") || word.contains('@');
+        if is_live && !word.contains('|') { code(word) } else { escape_word(word, number == 0) }
+    });
+    words.collect::<Vec<_>>().join(" ")
+}
+
+fn escape_word(word: &str, starts_line: bool) -> String {
+    let characters: Vec<char> = word.chars().collect();
+    let is_inside_word = |at: usize| {
+        at > 0 && characters[at - 1].is_alphanumeric() && characters.get(at + 1).is_some_and(|next| next.is_alphanumeric())
+    };
+    let is_list_number = starts_line && word.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u32>().is_ok());
+    let mut escaped = String::with_capacity(word.len());
+    for (at, &character) in characters.iter().enumerate() {
+        let has_meaning = match character {
+            '\\' | '`' | '*' | '[' | ']' | '<' | '>' | '|' | '~' | '&' | '#' | '$' | '@' => true,
+            '_' => !is_inside_word(at),
+            '-' | '+' | '=' => starts_line && at == 0,
+            '.' | ')' => is_list_number,
+            _ => false,
+        };
+        if has_meaning {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
+}
+
+fn code(text: &str) -> String {
+    let ticks = ticks_around(text, 1);
+    let pad = if text.contains('`') || text.is_empty() { " " } else { "" };
+    format!("{ticks}{pad}{}{pad}{ticks}", visible(text))
+}
+
+fn fenced(text: &str) -> String {
+    let fence = ticks_around(text, 3);
+    format!("{fence}text\n{}\n{fence}", visible_lines(text))
+}
+
+/// A run of backticks longer than any in the text, so that the text cannot close it.
+fn ticks_around(text: &str, at_least: usize) -> String {
+    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(at_least.max(longest + 1))
+}

@@ -1,0 +1,222 @@
+//! A report as people read it: symptoms folded under their causes, and like with like. The terminal, Markdown and
+//! HTML all take their order and their sentences from here.
+
+use rustc_hash::FxHashMap;
+
+use super::text::{file_name, some_of};
+use super::*;
+use crate::phrase;
+
+/// Up to this many causes of one rule are each told in full.
+const TOLD_APART: usize = 3;
+
+pub struct Outline<'a> {
+    /// Warnings and critical findings that nothing else explains, the leading one first.
+    pub causes: Vec<Cause<'a>>,
+    /// The info findings that stand alone.
+    pub notes: Vec<Group<'a>>,
+    /// Files that were lost in whole or in part.
+    pub damaged: Vec<&'a Artifact>,
+    /// What the bundle lacks, that which matters most first.
+    pub gaps: Vec<Gap<'a>>,
+}
+
+pub struct Cause<'a> {
+    pub group: Group<'a>,
+    /// All that it explains, directly or not.
+    pub symptoms: Vec<Group<'a>>,
+}
+
+/// Findings of one rule and severity: `first` is told, and stands for the rest.
+pub struct Group<'a> {
+    pub first: &'a Finding,
+    pub rest: Vec<&'a Finding>,
+}
+
+/// Rules that one act of collecting would answer.
+pub struct Gap<'a> {
+    pub needs: Vec<&'a str>,
+    pub collect: &'a str,
+    pub rules: Vec<&'a str>,
+}
+
+impl<'a> Outline<'a> {
+    pub fn of(report: &'a Report) -> Self {
+        let mut top_of: FxHashMap<&str, &str> = FxHashMap::default();
+        let mut below: FxHashMap<&str, Vec<&Finding>> = FxHashMap::default();
+        let mut tops = Vec::new();
+        for finding in &report.findings {
+            let top = finding.caused_by.as_deref().and_then(|cause| top_of.get(cause).copied());
+            top_of.insert(&finding.id, top.unwrap_or(&finding.id));
+            top.map_or(&mut tops, |top| below.entry(top).or_default()).push(finding);
+        }
+
+        let (quiet, alarms): (Vec<_>, Vec<_>) = tops.into_iter().partition(|top| top.severity == Severity::Info);
+        let mut explained = |tops: Vec<&Finding>| -> Vec<&'a Finding> {
+            tops.iter().filter_map(|top| below.remove(top.id.as_str())).flatten().collect()
+        };
+        let causes = grouped(alarms).into_iter().flat_map(Group::apart_if_few);
+        let causes = causes.map(|group| Cause { symptoms: grouped(explained(group.all().collect())), group }).collect();
+        let is_damaged = |file: &&Artifact| matches!(file.status, Status::Partial | Status::Failed);
+        Self {
+            causes,
+            notes: grouped([quiet.clone(), explained(quiet)].concat()),
+            damaged: report.artifacts.iter().filter(is_damaged).collect(),
+            gaps: gaps(&report.not_checked),
+        }
+    }
+}
+
+/// The items that share a key, in the order in which each key first appears.
+pub fn in_groups<T, K: std::hash::Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
+    let mut places = FxHashMap::default();
+    let mut groups: Vec<Vec<T>> = Vec::new();
+    for item in items {
+        let place = *places.entry(key(&item)).or_insert_with(|| {
+            groups.push(Vec::new());
+            groups.len() - 1
+        });
+        groups[place].push(item);
+    }
+    groups
+}
+
+pub fn grouped<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Group<'a>> {
+    let alike = in_groups(findings, |&finding| (&finding.rule, finding.severity, &finding.subject.kind));
+    alike.into_iter().map(|mut rest| Group { first: rest.remove(0), rest }).collect()
+}
+
+fn gaps(not_checked: &[NotChecked]) -> Vec<Gap<'_>> {
+    fn distinct<'a>(texts: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
+        in_groups(texts, |&text| text).into_iter().map(|same| same[0].as_str()).collect()
+    }
+    let by_remedy = in_groups(not_checked, |&open| if open.collect.is_empty() { &open.needs } else { &open.collect });
+    let gaps = by_remedy.into_iter().map(|open| Gap {
+        needs: distinct(open.iter().map(|open| &open.needs)),
+        collect: &open[0].collect,
+        rules: distinct(open.iter().map(|open| &open.rule)),
+    });
+    gaps.collect()
+}
+
+impl<'a> Group<'a> {
+    pub fn all(&self) -> impl Iterator<Item = &'a Finding> {
+        std::iter::once(self.first).chain(self.rest.iter().copied())
+    }
+
+    fn apart_if_few(self) -> Vec<Self> {
+        if self.rest.len() >= TOLD_APART {
+            return vec![self];
+        }
+        self.all().map(|first| Group { first, rest: Vec::new() }).collect()
+    }
+
+    /// `root.etl`, or `40 nodes`.
+    pub fn subjects(&self) -> String {
+        match self.rest.len() {
+            0 => self.first.subject.label().into(),
+            more => counted(more + 1, &self.first.subject.kind),
+        }
+    }
+
+    /// The subjects that `first` stands for.
+    pub fn others(&self) -> String {
+        some_of(self.rest.iter().map(|finding| finding.subject.label()), 4)
+    }
+
+    /// The whole group in a sentence or two.
+    pub fn summary(&self) -> String {
+        match self.rest.len() {
+            0 => self.first.message.clone(),
+            more => format!("{} Likewise {}.", self.first.message, counted(more, &format!("more {}", self.first.subject.kind))),
+        }
+    }
+}
+
+/// Subject kinds come from rule files, and some have an irregular plural.
+pub fn counted(number: usize, noun: &str) -> String {
+    match noun.strip_suffix('y') {
+        Some(stem) if number != 1 && !stem.ends_with(['a', 'e', 'o']) => format!("{number} {stem}ies"),
+        _ if number != 1 && noun.ends_with('s') => format!("{number} {noun}es"),
+        _ => phrase::count(number as i64, noun),
+    }
+}
+
+impl Gap<'_> {
+    pub fn lacks(&self) -> String {
+        some_of(&self.needs, 2)
+    }
+}
+
+impl Report {
+    /// `Capacity Scheduler 3.4.1`, `40 nodes`, `captured ...`: what the bundle says of itself.
+    pub(super) fn particulars(&self) -> Vec<String> {
+        let Cluster { scheduler, version, captured_ms } = &self.cluster;
+        let product = scheduler.as_deref().map(|scheduler| match scheduler {
+            "yunikorn" => "YuniKorn".into(),
+            "fifo" => "FIFO Scheduler".into(),
+            _ => format!("{} Scheduler", text::capitalised(scheduler)),
+        });
+        let product = match (product, version) {
+            (product, Some(version)) => Some(format!("{} {version}", product.as_deref().unwrap_or("Version"))),
+            (product, None) => product,
+        };
+        let Counts { nodes, queues, applications, thread_dumps, .. } = self.counts;
+        let sizes = [(nodes, "node"), (queues, "queue"), (applications, "application"), (thread_dumps, "thread dump")];
+        let sizes = sizes.into_iter().filter_map(|(number, noun)| Some(counted(number?, noun)));
+        let captured = captured_ms.map(|ms| format!("captured {}", phrase::time(ms)));
+        product.into_iter().chain(sizes).chain(captured).collect()
+    }
+
+    /// Where a piece of evidence is: `scheduler_info:412`, with as little of the path as tells the file apart.
+    pub(super) fn place(&self, evidence: &Evidence) -> String {
+        let name = file_name(&evidence.path);
+        let namesakes = self.artifacts.iter().filter(|file| file_name(&file.path) == name).take(2).count();
+        let path = if namesakes > 1 { &evidence.path } else { name };
+        match (evidence.line, evidence.offset) {
+            (0 | 1, 0) => path.into(),
+            (0 | 1, offset) => format!("{path}@{offset}"),
+            (line, _) => format!("{path}:{line}"),
+        }
+    }
+}
+
+impl Subject {
+    pub(super) fn label(&self) -> &str {
+        match (self.name.as_str(), self.kind.as_str()) {
+            ("", "partition") => "default partition",
+            ("", kind) => kind,
+            (name, _) => name,
+        }
+    }
+}
+
+impl Fix {
+    /// Each setting with its present value, if it has one, and its new value.
+    pub(super) fn changes(&self) -> impl Iterator<Item = (&str, Option<&str>, &str)> {
+        self.set.iter().map(|(key, new)| (key.as_str(), self.was.get(key).map(String::as_str), new.as_str()))
+    }
+
+    /// What the change achieves, and what binds after it.
+    pub(super) fn outcome(&self) -> String {
+        let freed = match (self.frees, self.of) {
+            (1, 1) => "the application that waits".into(),
+            (2, 2) => "both applications".into(),
+            (frees, of) if frees == of => format!("all {of} applications"),
+            (frees, of) if frees < of => format!("{frees} of the {of} applications"),
+            (frees, _) => phrase::count(frees, "application"),
+        };
+        match &self.next {
+            Some(next) => format!("This frees {freed}. The next limit to bind is {next}."),
+            None => format!("This frees {freed}."),
+        }
+    }
+}
+
+impl Artifact {
+    /// `was read in part: it ends inside a record`.
+    pub(super) fn fate(&self) -> String {
+        let fate = if self.status == Status::Partial { "was read in part" } else { "was not read" };
+        self.problem.as_ref().map_or(fate.into(), |problem| format!("{fate}: {problem}"))
+    }
+}

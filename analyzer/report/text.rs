@@ -1,0 +1,86 @@
+//! Makes text from a bundle safe to show, and fits it to a width.
+
+use std::borrow::Cow;
+
+use crate::secrets;
+
+pub fn masked(text: &str) -> String {
+    secrets::mask(text).into_owned()
+}
+
+/// Whether a character would steer a terminal, or reorder the text around it, instead of being shown.
+pub fn is_hidden(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// One line of text, with each hidden character spelt out: `\u{1b}`, `\n`.
+pub fn visible(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_hidden) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len() + 8);
+    for character in text.chars() {
+        match character {
+            '\t' => shown.push_str("    "),
+            _ if is_hidden(character) => shown.extend(character.escape_default()),
+            _ => shown.push(character),
+        }
+    }
+    shown.into()
+}
+
+/// Like [`visible`], for a text that is meant to have several lines.
+pub fn visible_lines(text: &str) -> String {
+    text.lines().map(visible).collect::<Vec<_>>().join("\n")
+}
+
+/// At most `limit` characters, with an ellipsis where there were more.
+pub fn clipped(text: &str, limit: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+/// Breaks one line at spaces. A word longer than `width` stays whole, so that paths and keys can be copied.
+pub fn wrap(line: &str, width: usize) -> Vec<&str> {
+    let mut lines = Vec::new();
+    let mut rest = line;
+    while let Some((limit, next)) = rest.char_indices().nth(width) {
+        let indent = rest.len() - rest.trim_start().len();
+        let before = rest[..limit + next.len_utf8()].rfind(' ').filter(|&space| space > indent);
+        let from = limit.max(indent);
+        let Some(space) = before.or_else(|| Some(from + rest[from..].find(' ')?)) else { break };
+        lines.push(rest[..space].trim_end());
+        rest = rest[space..].trim_start();
+    }
+    if !rest.is_empty() || lines.is_empty() {
+        lines.push(rest);
+    }
+    lines
+}
+
+/// `a`, `a and b`, `a, b, c and 37 more`.
+pub fn some_of(items: impl IntoIterator<Item = impl AsRef<str>>, limit: usize) -> String {
+    let mut items = items.into_iter();
+    let mut named: Vec<String> = items.by_ref().take(limit).map(|item| item.as_ref().to_owned()).collect();
+    match items.count() {
+        0 => {}
+        more => named.push(format!("{more} more")),
+    }
+    match named.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => named.concat(),
+    }
+}
+
+/// The text with a capital first letter.
+pub fn capitalised(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
