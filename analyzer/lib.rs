@@ -2,14 +2,19 @@
 
 mod analysis;
 mod bundle;
+#[doc(hidden)]
+pub mod cli;
 mod collect;
 mod engine;
 mod facts;
 mod model;
 mod parse;
 mod phrase;
-mod report;
+pub mod report;
 mod secrets;
 
-pub use analysis::Analysis;
+pub use analysis::{Analysis, Analyzer, Error};
+pub use bundle::{Limits, Progress};
 pub use engine::Rules;
+pub use model::log::Focus;
+pub use report::Report;

@@ -4,6 +4,7 @@ mod analyze;
 mod explain;
 mod input;
 mod output;
+mod progress;
 mod show;
 
 use std::process::ExitCode;

@@ -48,6 +48,6 @@ fn table(table: Table) -> Value {
         let values = row.into_iter().map(|cell| cell.value.unwrap_or(Value::String(cell.text)));
         Value::Object(keys.iter().cloned().zip(values).chain(depth).collect())
     });
-    let fields = [("title", table.title.into()), ("rows", rows.collect()), ("notes", table.notes.into())];
-    fields.into_iter().collect::<Value>()
+    let fields = [("title", Value::from(table.title)), ("rows", rows.collect()), ("notes", table.notes.into())];
+    fields.into_iter().collect()
 }

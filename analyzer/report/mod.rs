@@ -4,12 +4,12 @@
 //! table is [`masked`](views::Table::masked), and each format then escapes what has a meaning in it.
 
 mod assemble;
-pub mod json;
-pub mod markdown;
+pub(crate) mod json;
+pub(crate) mod markdown;
 mod outline;
-pub mod terminal;
-pub mod text;
+pub(crate) mod terminal;
+pub(crate) mod text;
 mod value;
-pub mod views;
+pub(crate) mod views;
 
 pub use value::*;
