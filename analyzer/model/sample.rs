@@ -6,6 +6,7 @@ use super::{Activity, Application, Attempt, Label, Node, Queue, Reservation, Res
 #[derive(Clone, Debug, Default)]
 pub struct Sample {
     pub origin: Origin,
+    pub channel: Channel,
     /// When it was taken, where the content tells.
     pub taken_ms: Option<i64>,
     /// Parents come before their children.
@@ -27,6 +28,17 @@ pub struct Sample {
     pub properties: Vec<Property>,
     pub kubernetes: kubernetes::SampleDetail,
     pub source: Source,
+}
+
+/// The way by which a sample left the scheduler, from the fullest account to the thinnest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Channel {
+    /// A REST reply, a state dump or a configuration file.
+    #[default]
+    Reply,
+    Jmx,
+    /// A state dump in a log, whose time is local time read as UTC.
+    Log,
 }
 
 /// Whose sample it is.
