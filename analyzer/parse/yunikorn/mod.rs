@@ -1,5 +1,84 @@
-//! YuniKorn's state dump, replies and configuration.
+//! YuniKorn's state dump, single replies, metrics and queue configuration, from 1.0 on.
+//!
+//! A state dump is the single replies side by side, so both go through the same record readers. From 1.4 the
+//! scheduler omits whatever is zero, false or empty; inside a record that was read whole, absent therefore is zero.
+
+mod application;
+mod ask;
+mod config;
+mod dump;
+mod metrics;
+mod node;
+mod queue;
+mod shim;
+mod status;
+mod tree;
+mod values;
 
 use super::Format;
+use super::document::{self, Element};
+use crate::model::{Artifact, Origin, Sample, Scheduler, Source};
 
-pub const FORMATS: &[Format] = &[];
+/// A reply that has one of the keys in each list.
+macro_rules! reply {
+    ($kind:literal, $($keys:expr),+ => $record:expr) => {
+        Format {
+            kind: $kind,
+            recognises: |head| head.starts_with(['{', '[']) $(&& has_any_key(head, &$keys))+,
+            read: |text, start, artifact| read_json(text, start, artifact, $record),
+        }
+    };
+}
+
+pub const FORMATS: &[Format] = &[
+    Format {
+        kind: "yunikorn-state-dump",
+        recognises: dump::recognises,
+        read: |text, start, artifact| read_json(text, start, artifact, dump::read),
+    },
+    reply!("yunikorn-queues", ["queuename"], ["isLeaf"] => queue::reply),
+    reply!("yunikorn-nodes", ["nodeID"], ["schedulable", "capacity", "allocations"] => node::reply),
+    reply!("yunikorn-applications", ["applicationID"], ["submissionTime"] => application::reply),
+    reply!("yunikorn-usage", ["userName", "groupName"], ["queuePath"] => status::usage),
+    reply!("yunikorn-health", ["HealthChecks"] => status::health),
+    reply!("yunikorn-partitions", ["nodeSortingPolicy"] => status::partition),
+    reply!("yunikorn-clusters", ["clusterName"], ["rmBuildInformation"] => status::cluster),
+    reply!("yunikorn-history", ["timestamp"], ["totalContainers", "totalApplications"] => status::history),
+    reply!("yunikorn-config", ["Partitions", "queues.yaml"], ["Queues", "metadata"] => config::reply),
+    Format { kind: "yunikorn-config", recognises: config::is_yaml, read: config::read_yaml },
+    Format { kind: "yunikorn-metrics", recognises: metrics::recognises, read: metrics::read },
+];
+
+fn has_any_key(head: &str, keys: &[&str]) -> bool {
+    keys.iter().any(|key| head.contains(&format!("\"{key}\"")))
+}
+
+fn empty_sample(start: &Source) -> Sample {
+    let origin = Origin { scheduler: Some(Scheduler::YuniKorn), ..Origin::default() };
+    Sample { origin, source: start.clone(), ..Sample::default() }
+}
+
+/// Reads one reply, which is a record or an array of them, into one sample.
+fn read_json(text: &str, start: &Source, artifact: &mut Artifact, record: fn(Element, &mut Sample)) -> usize {
+    let mut sample = empty_sample(start);
+    let outcome = document::read(text, start, |element| record(element, &mut sample));
+    let length = outcome.unwrap_or_else(|problem| {
+        artifact.damaged(problem);
+        // A dump has told which of its sections are whole.
+        if sample.taken_ms.is_none() {
+            sample.some_nodes_only = sample.nodes.is_some();
+        }
+        text.len()
+    });
+    // The scheduler lists these in the random order of a Go map.
+    if let Some(nodes) = &mut sample.nodes {
+        nodes.sort_by(|a, b| a.id.cmp(&b.id));
+    }
+    if let Some(applications) = &mut sample.applications {
+        applications.sort_by(|a, b| (a.submitted_ms, &a.id).cmp(&(b.submitted_ms, &b.id)));
+    }
+    sample.reservations.sort_by(|a, b| (&a.node, &a.key).cmp(&(&b.node, &b.key)));
+    sample.taken_ms = sample.taken_ms.or_else(|| application::newest_moment(&sample));
+    artifact.samples.push(sample);
+    length
+}

@@ -1,0 +1,103 @@
+//! The queue configuration: `queues.yaml` by itself, in its ConfigMap, or as the scheduler serves it.
+//!
+//! It is flattened to properties. A key is a queue's path, or `partition`, followed by the path inside its YAML:
+//! `root.etl.resources.max.memory`, `root.etl.limits.0.users`, `partition.preemption.enabled`.
+
+use std::collections::BTreeMap;
+
+use super::empty_sample;
+use super::tree::Tree;
+use crate::model::{Artifact, Property, Sample, Source};
+use crate::parse::document::Element;
+
+const CONFIG_MAP_KEY: &str = "queues.yaml";
+/// Lists of records, whose items are numbered.
+const NUMBERED: &[&str] = &["limits", "placementrules"];
+/// Maps whose keys are the user's own, and keep their letter case.
+const NAMED_BY_USER: &[&str] = &["max", "guaranteed", "maxresources", "properties", "resourceweights"];
+
+pub fn is_yaml(head: &str) -> bool {
+    let mut lines = head.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with(['#', '-']));
+    let is_key = |key: &str| key.chars().all(|c| c.is_ascii_alphabetic() || c == '.');
+    lines.next().and_then(|line| line.split_once(':')).is_some_and(|(key, _)| is_key(key))
+        && head.contains("partitions:")
+        && head.contains("queues:")
+}
+
+pub fn read_yaml(text: &str, start: &Source, artifact: &mut Artifact) -> usize {
+    let mut sample = empty_sample(start);
+    let place = |line: u64| Source { line: start.line + line.saturating_sub(1), ..start.clone() };
+    let is_block = text.contains(&format!("{CONFIG_MAP_KEY}: |"));
+    match Tree::of_yaml(text, &place).and_then(|tree| flatten(&tree, is_block, &mut sample.properties)) {
+        Ok(()) => artifact.samples.push(sample),
+        Err(problem) => artifact.failed(problem),
+    }
+    text.len()
+}
+
+/// The configuration or its ConfigMap as JSON.
+pub fn reply(record: Element, sample: &mut Sample) {
+    // A record that is cut or holds malformed YAML leaves the settings unknown, which is what an empty list says.
+    flatten(&Tree::of_json(record), false, &mut sample.properties).unwrap_or_default();
+}
+
+/// `is_block` tells that a ConfigMap has `queues.yaml` on lines of its own, rather than as one quoted string.
+fn flatten(tree: &Tree, is_block: bool, properties: &mut Vec<Property>) -> Result<(), String> {
+    if let Some(data) = tree.record_with(CONFIG_MAP_KEY) {
+        for (key, Tree { text, source, .. }) in &data.fields {
+            let Some(text) = text else { continue };
+            if key == CONFIG_MAP_KEY {
+                let place = |line| Source { line: source.line + if is_block { line } else { 0 }, ..source.clone() };
+                queues_yaml(&Tree::of_yaml(text, &place)?, properties)?;
+            } else {
+                properties.push(Property { name: key.clone(), value: text.clone(), source: source.clone() });
+            }
+        }
+        return Ok(());
+    }
+    queues_yaml(tree, properties)
+}
+
+/// Only one partition is read, because the keys name none. Kubernetes uses `default` alone.
+fn queues_yaml(tree: &Tree, properties: &mut Vec<Property>) -> Result<(), String> {
+    let config = tree.record_with("partitions").ok_or("it has no partitions")?;
+    let default = config.all("partitions").find(|partition| partition.name() == Some("default"));
+    let partition = default.or_else(|| config.all("partitions").next()).ok_or("it has no partitions")?;
+    settings(partition, "partition", false, properties);
+    for top in partition.all("queues") {
+        // The scheduler puts a root above queues that lack one.
+        let is_root = top.name().is_some_and(|name| name.eq_ignore_ascii_case("root"));
+        queue(top, if is_root { "" } else { "root." }, properties);
+    }
+    config.all("extra").for_each(|extra| settings(extra, "", true, properties));
+    Ok(())
+}
+
+fn queue(record: &Tree, parent: &str, properties: &mut Vec<Property>) {
+    let Some(name) = record.name() else { return };
+    let path = format!("{parent}{}", name.to_lowercase());
+    settings(record, &path, false, properties);
+    record.all("queues").for_each(|child| queue(child, &format!("{path}."), properties));
+}
+
+/// Adds every scalar under `record`, but for its child queues. A list of scalars is joined with commas.
+fn settings(record: &Tree, prefix: &str, keeps_case: bool, properties: &mut Vec<Property>) {
+    let mut items = BTreeMap::new();
+    for (key, field) in &record.fields {
+        let key = if keeps_case { key.clone() } else { key.to_lowercase() };
+        if key == "queues" || (key == "name" && !prefix.starts_with("partition.")) {
+            continue;
+        }
+        let mut name = if prefix.is_empty() { key.clone() } else { format!("{prefix}.{key}") };
+        if NUMBERED.contains(&key.as_str()) {
+            let count = items.entry(key.clone()).or_insert(0);
+            name = format!("{name}.{count}");
+            *count += 1;
+        }
+        match (field.text.as_deref().filter(|text| !text.is_empty()), properties.last_mut()) {
+            (None, _) => settings(field, &name, NAMED_BY_USER.contains(&key.as_str()), properties),
+            (Some(item), Some(list)) if list.name == name => list.value.extend([",", item]),
+            (Some(value), _) => properties.push(Property { name, value: value.into(), source: field.source.clone() }),
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! The full state dump: every reply under one key each, with the time, the configuration and the shim's cache.
+
+use rustc_hash::FxHashMap;
+
+use super::shim::Cache;
+use super::{application, config, has_any_key, node, queue, status, values};
+use crate::model::Sample;
+use crate::parse::document::Element;
+
+/// The keys that a dump can begin with: as the scheduler writes it, with its keys sorted, and as the mock data of
+/// YuniKorn's web interface, which holds the same replies.
+const FIRST_KEYS: &[&str] = &["timestamp", "appHistory", "applications", "clusterInfo", "clusters"];
+
+pub fn recognises(head: &str) -> bool {
+    let first_key = head.strip_prefix('{').and_then(|rest| rest.trim_start().strip_prefix('"')?.split('"').next());
+    first_key.is_some_and(|first| FIRST_KEYS.iter().any(|key| key.eq_ignore_ascii_case(first)))
+        && has_any_key(head, &["nodeSortingPolicy", "totalApplications", "applicationState", "queuename", "nodesInfo"])
+}
+
+pub fn read(dump: Element, sample: &mut Sample) {
+    let mut cache = Cache::default();
+    let mut last_section = String::new();
+    let mut oldest_possible = None;
+    let whole = dump.fields(|key, section| {
+        oldest_possible = oldest_possible.max(introduced_in(key));
+        // Up to 1.3 the keys are capitalised.
+        last_section = key.to_ascii_lowercase();
+        match last_section.as_str() {
+            "timestamp" => sample.taken_ms = values::time_ms(section),
+            "partitions" => status::partition(section, sample),
+            "applications" | "apps" => application::read(section, sample),
+            "nodes" => node::read(section, sample),
+            "queues" => queue::reply(section, sample),
+            "clusterinfo" | "clusters" => status::cluster(section, sample),
+            "containerhistory" => status::history(section, sample),
+            "healthcheck" => status::health(section, sample),
+            "config" => config::reply(section, sample),
+            "rmdiagnostics" => cache = Cache::read(section),
+            _ => {}
+        }
+    });
+    if whole {
+        sample.applications.get_or_insert_default();
+        sample.activities.get_or_insert_default();
+        sample.nodes.get_or_insert_default();
+    } else {
+        sample.some_applications_only = last_section == "applications";
+        sample.some_nodes_only = last_section == "nodes";
+    }
+    if sample.origin.version.is_none() {
+        sample.origin.version = oldest_possible.map(|minor| format!("1.{minor} or later"));
+    }
+    cache.annotate(sample);
+    name_reservation_holders(sample);
+}
+
+/// The minor release that added a top-level key, for builds that do not state their version.
+fn introduced_in(key: &str) -> Option<u8> {
+    match key {
+        "placementRules" => Some(6),
+        "eventStreams" => Some(5),
+        "timestamp" => Some(4),
+        "RMDiagnostics" => Some(2),
+        _ => None,
+    }
+}
+
+/// A node lists only the key of the ask that has reserved it.
+fn name_reservation_holders(sample: &mut Sample) {
+    if sample.reservations.is_empty() {
+        return;
+    }
+    let mut by_key = FxHashMap::default();
+    for application in sample.applications.iter().flatten() {
+        for ask in application.asks.iter().flatten() {
+            by_key.extend(ask.kubernetes.keys.iter().map(|key| (key, (application, ask))));
+        }
+    }
+    for reservation in &mut sample.reservations {
+        if let Some((application, ask)) = reservation.key.as_ref().and_then(|key| by_key.get(key)) {
+            reservation.application = Some(application.id.clone());
+            reservation.queue.clone_from(&application.queue);
+            reservation.size = Some(ask.size.clone());
+        }
+    }
+}
