@@ -5,16 +5,22 @@
 
 use std::collections::BTreeMap;
 
-use super::empty_sample;
 use super::tree::Tree;
-use crate::model::{Artifact, Property, Sample, Source};
-use crate::parse::document::Element;
+use super::{empty_sample, has_any_key};
+use crate::model::{Artifact, Property, Source};
+use crate::parse::document::{self, Element};
 
 const CONFIG_MAP_KEY: &str = "queues.yaml";
 /// Lists of records, whose items are numbered.
 const NUMBERED: &[&str] = &["limits", "placementrules"];
 /// Maps whose keys are the user's own, and keep their letter case.
 const NAMED_BY_USER: &[&str] = &["max", "guaranteed", "maxresources", "properties", "resourceweights"];
+
+pub fn is_json(head: &str) -> bool {
+    head.starts_with('{')
+        && has_any_key(head, &["Partitions", CONFIG_MAP_KEY])
+        && has_any_key(head, &["Queues", "data"])
+}
 
 pub fn is_yaml(head: &str) -> bool {
     let mut lines = head.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with(['#', '-']));
@@ -25,20 +31,32 @@ pub fn is_yaml(head: &str) -> bool {
 }
 
 pub fn read_yaml(text: &str, start: &Source, artifact: &mut Artifact) -> usize {
-    let mut sample = empty_sample(start);
     let place = |line: u64| Source { line: start.line + line.saturating_sub(1), ..start.clone() };
     let is_block = text.contains(&format!("{CONFIG_MAP_KEY}: |"));
-    match Tree::of_yaml(text, &place).and_then(|tree| flatten(&tree, is_block, &mut sample.properties)) {
-        Ok(()) => artifact.samples.push(sample),
-        Err(problem) => artifact.failed(problem),
-    }
+    add_sample(Tree::of_yaml(text, &place), is_block, start, artifact);
     text.len()
 }
 
-/// The configuration or its ConfigMap as JSON.
-pub fn reply(record: Element, sample: &mut Sample) {
-    // A record that is cut or holds malformed YAML leaves the settings unknown, which is what an empty list says.
-    flatten(&Tree::of_json(record), false, &mut sample.properties).unwrap_or_default();
+pub fn read_json(text: &str, start: &Source, artifact: &mut Artifact) -> usize {
+    let mut tree = Tree::default();
+    let outcome = document::read(text, start, |record| tree = Tree::of_json(record));
+    add_sample(outcome.clone().map(|_| tree), false, start, artifact);
+    outcome.unwrap_or(text.len())
+}
+
+/// The configuration in force, as a state dump holds it.
+pub fn section(record: Element) -> Vec<Property> {
+    let mut properties = Vec::new();
+    queues_yaml(&Tree::of_json(record), &mut properties).map_or(Vec::new(), |()| properties)
+}
+
+/// Half a configuration would read as one without limits, so a damaged file gives nothing.
+fn add_sample(tree: Result<Tree, String>, is_block: bool, start: &Source, artifact: &mut Artifact) {
+    let mut sample = empty_sample(start);
+    match tree.and_then(|tree| flatten(&tree, is_block, &mut sample.properties)) {
+        Ok(()) => artifact.samples.push(sample),
+        Err(problem) => artifact.failed(problem),
+    }
 }
 
 /// `is_block` tells that a ConfigMap has `queues.yaml` on lines of its own, rather than as one quoted string.

@@ -34,7 +34,7 @@ pub fn read(dump: Element, sample: &mut Sample) {
             "clusterinfo" | "clusters" => status::cluster(section, sample),
             "containerhistory" => status::history(section, sample),
             "healthcheck" => status::health(section, sample),
-            "config" => config::reply(section, sample),
+            "config" => sample.properties = config::section(section),
             "rmdiagnostics" => cache = Cache::read(section),
             _ => {}
         }

@@ -44,7 +44,7 @@ pub const FORMATS: &[Format] = &[
     reply!("yunikorn-partitions", ["nodeSortingPolicy"] => status::partition),
     reply!("yunikorn-clusters", ["clusterName"], ["rmBuildInformation"] => status::cluster),
     reply!("yunikorn-history", ["timestamp"], ["totalContainers", "totalApplications"] => status::history),
-    reply!("yunikorn-config", ["Partitions", "queues.yaml"], ["Queues", "metadata"] => config::reply),
+    Format { kind: "yunikorn-config", recognises: config::is_json, read: config::read_json },
     Format { kind: "yunikorn-config", recognises: config::is_yaml, read: config::read_yaml },
     Format { kind: "yunikorn-metrics", recognises: metrics::recognises, read: metrics::read },
 ];

@@ -27,7 +27,9 @@ impl Cache {
         diagnostics.each("cache", |sections| {
             sections.fields(|section, by_name| {
                 match section {
-                    "nodes" => by_name.fields(|name, node| cache.cordoned.extend(is_cordoned(node).then(|| name.into()))),
+                    "nodes" => {
+                        by_name.fields(|name, node| cache.cordoned.extend(is_cordoned(node).then(|| name.into())))
+                    }
                     "pods" => by_name.fields(|_, pod| cache.waiting.extend(waiting_pod(pod))),
                     _ => false,
                 };
