@@ -22,6 +22,12 @@ pub struct Artifact {
     pub failure: Option<Failure>,
     /// The text of a document, kept on request so that evidence can be shown with the lines around it.
     pub text: Option<String>,
+    /// The same for two files with the same content.
+    pub digest: Option<u64>,
+    /// Nothing in the file or beside it told when its samples were taken.
+    pub dated_by_guess: bool,
+    /// Why a file that could be read is left out.
+    pub set_aside: Option<SetAside>,
 }
 
 impl Artifact {
@@ -41,6 +47,12 @@ impl Artifact {
         *self = Self { path, kind: self.kind, status: Status::Ignored, problem, ..Self::default() };
     }
 
+    /// Ignores a file that does not belong with the others.
+    pub fn set_aside(&mut self, why: SetAside, reason: impl Into<String>) {
+        self.ignore(reason);
+        self.set_aside = Some(why);
+    }
+
     /// Records that part of the file was lost. The first problem is the one that is reported.
     pub fn damaged(&mut self, problem: impl Into<String>) {
         self.status = Status::Partial;
@@ -55,6 +67,13 @@ pub enum Status {
     Partial,
     Failed,
     Ignored,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SetAside {
+    Copy,
+    Standby,
+    OtherCluster,
 }
 
 /// A request that was answered with an error.

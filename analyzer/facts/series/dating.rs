@@ -1,0 +1,108 @@
+//! When each sample was taken. Few replies say, so most borrow the time of what was saved along with them.
+
+use rustc_hash::FxHashMap;
+
+use super::Taken;
+use super::naming::{self, Token};
+use crate::model::{Artifact, Channel, Sample};
+
+/// Fills in `taken_ms`: from the same file, else the same round of captures or folder, else the newest time inside.
+pub fn date(artifacts: &mut [Artifact]) {
+    let mut rounds: FxHashMap<(String, Vec<Token>), Batch> = FxHashMap::default();
+    let mut folders: FxHashMap<String, Batch> = FxHashMap::default();
+    let round_of = |path: &str| (naming::folder(path).to_owned(), naming::round(path));
+    for artifact in artifacts.iter_mut().filter(|artifact| !artifact.samples.is_empty()) {
+        date_from_neighbours(&mut artifact.samples);
+        let round = rounds.entry(round_of(&artifact.path)).or_default();
+        let folder = folders.entry(naming::folder(&artifact.path).to_owned()).or_default();
+        for sample in artifact.samples.iter().filter(|sample| sample.channel != Channel::Log) {
+            round.add(sample);
+            folder.add(sample);
+        }
+    }
+    let mut dated: Vec<_> = folders.values().filter_map(|it| Some((it.newest_inside?, it.taken_ms?))).collect();
+    dated.sort_unstable();
+    let newest = folders.values().filter_map(|folder| folder.taken_ms).max();
+
+    for artifact in artifacts.iter_mut().filter(|it| it.samples.iter().any(|sample| sample.taken_ms.is_none())) {
+        let folder = &folders[naming::folder(&artifact.path)];
+        let beside = rounds[&round_of(&artifact.path)].taken_ms.or(folder.taken_ms);
+        // A time inside is only a lower bound, so it is raised to that of a dated folder which had seen no more.
+        let from_inside = folder.newest_inside.map(|inside| {
+            let no_newer = &dated[..dated.partition_point(|(theirs, _)| *theirs <= inside)];
+            no_newer.last().map_or(inside, |(_, taken_ms)| inside.max(*taken_ms))
+        });
+        artifact.dated_by_guess = beside.is_none();
+        for sample in &mut artifact.samples {
+            sample.taken_ms = sample.taken_ms.or(beside).or(from_inside).or(newest);
+        }
+    }
+}
+
+/// Samples that were saved together.
+#[derive(Default)]
+struct Batch {
+    taken_ms: Option<i64>,
+    newest_inside: Option<i64>,
+}
+
+impl Batch {
+    fn add(&mut self, sample: &Sample) {
+        self.taken_ms = self.taken_ms.max(sample.taken_ms);
+        self.newest_inside = self.newest_inside.max(newest_inside(sample));
+    }
+}
+
+/// Replies that were appended to one file are in order, so each is as new as the dated one before it.
+fn date_from_neighbours(samples: &mut [Sample]) {
+    let mut taken_ms = samples.iter().find_map(|sample| sample.taken_ms);
+    for sample in samples {
+        taken_ms = sample.taken_ms.or(taken_ms);
+        sample.taken_ms = taken_ms;
+    }
+}
+
+/// The last thing that the sample knows to have happened.
+fn newest_inside(sample: &Sample) -> Option<i64> {
+    let nodes = sample.nodes.iter().flatten().map(|node| node.last_health_update_ms);
+    let applications = sample.applications.iter().flatten().map(|application| {
+        let last_state = application.state_log.last().map(|(since_ms, _)| *since_ms);
+        application.submitted_ms.max(application.finished_ms).max(last_state)
+    });
+    let attempts = sample.attempts.iter().map(|attempt| attempt.started_ms.max(attempt.finished_ms));
+    nodes.chain(applications).chain(attempts).flatten().max()
+}
+
+/// Takes the samples out of their files, oldest first. Of two with one time, the one that has seen more is the later.
+pub fn take_in_order(artifacts: &mut [Artifact]) -> Vec<Taken> {
+    let all = || artifacts.iter().flat_map(|artifact| &artifact.samples);
+    let offset_ms = all().find_map(|sample| sample.origin.utc_offset_secs).unwrap_or(0).saturating_mul(1000);
+    let mut samples = Vec::new();
+    for artifact in artifacts.iter_mut().filter(|artifact| !artifact.samples.is_empty()) {
+        samples.extend(std::mem::take(&mut artifact.samples).into_iter().map(|mut sample| {
+            if sample.channel == Channel::Log {
+                sample.taken_ms = sample.taken_ms.map(|local_ms| local_ms.saturating_sub(offset_ms));
+            }
+            (artifact.path.clone(), Taken { sample, kind: artifact.kind })
+        }));
+    }
+    samples.sort_by_cached_key(|(path, Taken { sample, .. })| {
+        (sample.taken_ms, newest_inside(sample), counters(sample), naming::order(path))
+    });
+    // Overlapping rotations of a log hold the same state dumps.
+    samples.dedup_by(|(_, a), (_, b)| {
+        let logged = |taken: &Taken| (taken.sample.channel == Channel::Log).then_some(taken.sample.taken_ms);
+        logged(a).is_some() && logged(a) == logged(b) && a.sample.source.path != b.sample.source.path
+    });
+    samples.into_iter().map(|(_, taken)| taken).collect()
+}
+
+/// Counts that only ever grow.
+fn counters(sample: &Sample) -> [Option<i64>; 3] {
+    let totals = sample.totals.as_ref();
+    [
+        totals.and_then(|totals| totals.applications_submitted),
+        totals.and_then(|totals| totals.applications_completed),
+        sample.queues.iter().flatten().next().and_then(|root| root.containers_ever_allocated),
+    ]
+}

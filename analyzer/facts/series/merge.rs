@@ -1,0 +1,185 @@
+//! The newest of everything, as one sample.
+
+use std::cmp::Reverse;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Taken, has_state};
+use crate::model::{Application, Channel, Node, Origin, Property, Queue, Sample};
+
+/// How long a view from JMX or a log is taken to describe the same moment as a reply.
+const SAME_MOMENT_MS: u64 = 5 * 60_000;
+
+/// Merges samples, given oldest first, into the latest state and what is left of the others.
+pub fn merge(mut taken: Vec<Taken>) -> (Sample, Vec<Sample>) {
+    let properties = properties(&mut taken);
+    let mut samples: Vec<Sample> = taken.into_iter().map(|taken| taken.sample).collect();
+    let mut latest = Sample { properties, origin: origin(&samples), ..Sample::default() };
+    let main = best(&samples, |sample| sample.queues.is_some()).or_else(|| best(&samples, |_| true));
+    if let Some(main) = main.map(|index| &samples[index]) {
+        (latest.source, latest.channel) = (main.source.clone(), main.channel);
+    }
+
+    let queues_ms = best(&samples, |sample| sample.queues.is_some()).and_then(|index| samples[index].taken_ms);
+    (latest.queues, latest.some_queues_only) = list(&mut samples);
+    (latest.nodes, latest.some_nodes_only) = list(&mut samples);
+    (latest.applications, latest.some_applications_only) = list(&mut samples);
+    if let Some(queues) = &mut latest.queues {
+        for channel in [Channel::Jmx, Channel::Log].into_iter().filter(|channel| *channel > latest.channel) {
+            let view = samples.iter().rfind(|sample| sample.channel == channel && sample.queues.is_some());
+            view.inspect(|view| fill_queues(queues, view, queues_ms));
+        }
+    }
+    latest.totals = best(&samples, |sample| sample.totals.is_some()).and_then(|index| samples[index].totals.take());
+    gather_details(&mut latest, &mut samples);
+
+    samples.retain(|sample| has_state(sample) || sample.totals.is_some());
+    (latest, samples)
+}
+
+/// The newest wanted sample of the fullest channel.
+fn best(samples: &[Sample], wanted: impl Fn(&Sample) -> bool) -> Option<usize> {
+    (0..samples.len()).filter(|&index| wanted(&samples[index])).max_by_key(|&index| Reverse(samples[index].channel))
+}
+
+fn origin(samples: &[Sample]) -> Origin {
+    // What the scheduler says of itself outranks what a configuration file says it should be.
+    let mut ranked: Vec<_> = samples.iter().rev().collect();
+    ranked.sort_by_key(|sample| (!has_state(sample), sample.channel));
+    let origins = || ranked.iter().map(|sample| &sample.origin);
+    Origin {
+        scheduler: origins().find_map(|origin| origin.scheduler),
+        version: origins().find_map(|origin| origin.version.clone()),
+        started_ms: origins().filter_map(|origin| origin.started_ms).max(),
+        standby: None,
+        utc_offset_secs: origins().find_map(|origin| origin.utc_offset_secs),
+    }
+}
+
+/// An item of one of a sample's lists.
+trait Listed: Sized {
+    /// The list, and whether it holds only some of the items.
+    fn list(sample: &mut Sample) -> (&mut Option<Vec<Self>>, bool);
+    fn id(&self) -> &str;
+}
+
+macro_rules! listed {
+    ($($item:ty: $list:ident, $some_only:ident, $id:ident;)*) => {$(
+        impl Listed for $item {
+            fn list(sample: &mut Sample) -> (&mut Option<Vec<Self>>, bool) {
+                (&mut sample.$list, sample.$some_only)
+            }
+            fn id(&self) -> &str {
+                &self.$id
+            }
+        }
+    )*};
+}
+
+listed! {
+    Queue: queues, some_queues_only, path;
+    Node: nodes, some_nodes_only, id;
+    Application: applications, some_applications_only, id;
+}
+
+/// Takes the newest complete list, with the items of any partial list that is no older; and says whether the result
+/// is itself partial.
+fn list<T: Listed>(samples: &mut [Sample]) -> (Option<Vec<T>>, bool) {
+    let channels = samples.iter_mut().filter_map(|sample| T::list(sample).0.is_some().then_some(sample.channel));
+    let Some(channel) = channels.min() else { return (None, false) };
+    let mut whole: Option<(Vec<T>, Option<i64>)> = None;
+    let mut parts = Vec::new();
+    for sample in samples.iter_mut().rev().filter(|sample| sample.channel == channel) {
+        let taken_ms = sample.taken_ms;
+        match (T::list(sample), &whole) {
+            ((list, false), None) => whole = list.take().map(|items| (items, taken_ms)),
+            ((list, true), None) => parts.extend(list.take()),
+            ((list, true), Some((_, whole_ms))) if taken_ms == *whole_ms => parts.extend(list.take()),
+            _ => {}
+        }
+    }
+    let some_only = whole.is_none();
+    let mut items = whole.map(|(items, _)| items).unwrap_or_default();
+    if !parts.is_empty() {
+        let mut places: FxHashMap<String, usize> = items.iter().map(|item| item.id().to_owned()).zip(0..).collect();
+        for item in parts.into_iter().rev().flatten() {
+            let place = *places.entry(item.id().to_owned()).or_insert(items.len());
+            match items.get_mut(place) {
+                Some(older) => *older = item,
+                None => items.push(item),
+            }
+        }
+    }
+    (Some(items), some_only)
+}
+
+/// Adds what only JMX or a state dump tells about each queue. Settings hold for long; counts must be of the moment.
+fn fill_queues(queues: &mut [Queue], view: &Sample, queues_ms: Option<i64>) {
+    let same_moment = view.taken_ms.zip(queues_ms).is_none_or(|(a, b)| a.abs_diff(b) <= SAME_MOMENT_MS);
+    let others: FxHashMap<_, _> = view.queues.iter().flatten().map(|queue| (queue.path.as_str(), queue)).collect();
+    macro_rules! fill {
+        ($ours:ident from $theirs:ident: $($field:ident).+ $(, $($more:ident).+)*) => {
+            $ours.$($field).+ = $ours.$($field).+.take().or_else(|| $theirs.$($field).+.to_owned());
+            $(fill!($ours from $theirs: $($more).+);)*
+        };
+    }
+    for queue in queues {
+        let Some(other) = others.get(queue.path.as_str()) else { continue };
+        fill!(queue from other: weight, policy, max_running_applications);
+        if same_moment {
+            fill!(queue from other: containers_ever_allocated, non_runnable_applications, allocated_containers,
+                reserved_containers, pending_containers);
+        }
+        for partition in &mut queue.partitions {
+            let Some(other) = other.partition(&partition.name) else { continue };
+            fill!(partition from other: master_share);
+            if same_moment {
+                fill!(partition from other: demand, usage.pending, usage.reserved, usage.master_used,
+                    usage.master_limit);
+            }
+        }
+    }
+}
+
+/// Collects what stands beside the lists, oldest first. An attempt or a label is given once, as last seen.
+fn gather_details(latest: &mut Sample, samples: &mut [Sample]) {
+    // A reservation that only a superseded capture shows has ended.
+    let superseded = |sample: &Sample| sample.channel == Channel::Reply && has_state(sample);
+    let (mut attempts, mut labels) = (FxHashSet::default(), FxHashSet::default());
+    for sample in samples.iter_mut().rev() {
+        latest.kubernetes.fill_from(&sample.kubernetes);
+        let unseen = sample.attempts.drain(..).rev().filter(|it| attempts.insert((it.application.clone(), it.number)));
+        latest.attempts.extend(unseen);
+        // Some replies name a label without saying whether it is exclusive.
+        latest.labels.extend(sample.labels.iter().rev().filter(|label| label.exclusive.is_some()).cloned());
+    }
+    for sample in samples.iter_mut() {
+        latest.labels.append(&mut sample.labels);
+        if let Some(activities) = sample.activities.take() {
+            latest.activities.get_or_insert_default().extend(activities);
+        }
+        if !superseded(sample) {
+            latest.reservations.append(&mut sample.reservations);
+        }
+    }
+    latest.attempts.reverse();
+    latest.labels.retain(|label| labels.insert(label.name.clone()));
+    latest.labels.sort_by(|a, b| a.name.cmp(&b.name));
+}
+
+/// Every setting, from the least trusted origin to the most, and from the oldest to the newest within each.
+fn properties(taken: &mut [Taken]) -> Vec<Property> {
+    let mut holders: Vec<_> = taken.iter_mut().filter(|taken| !taken.sample.properties.is_empty()).collect();
+    holders.sort_by_key(|taken| trust(taken));
+    holders.into_iter().flat_map(|taken| std::mem::take(&mut taken.sample.properties)).collect()
+}
+
+/// A file on disk may never have been loaded; what a running scheduler answers is in force.
+fn trust(taken: &Taken) -> u8 {
+    match taken.kind {
+        _ if has_state(&taken.sample) => 3,
+        "yarn-scheduler-conf" => 3,
+        "yarn-conf" => 2,
+        _ => 0,
+    }
+}
