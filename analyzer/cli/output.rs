@@ -30,7 +30,8 @@ impl Destination {
     /// Refuses a file that is one of the inputs, or that lies in an input folder and so may be one.
     pub fn check(&self, inputs: &[PathBuf]) -> Result<()> {
         let Some((path, Ok(existing))) = self.file().map(|path| (path, path.canonicalize())) else { return Ok(()) };
-        let is_input = inputs.iter().filter_map(|input| input.canonicalize().ok()).any(|input| existing.starts_with(input));
+        let is_input =
+            inputs.iter().filter_map(|input| input.canonicalize().ok()).any(|input| existing.starts_with(input));
         ensure!(!is_input, "{} is part of the input: give --output a file outside the bundle", path.display());
         Ok(())
     }
@@ -111,7 +112,8 @@ pub fn save(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
             return fs::write(path, bytes);
         }
         let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-        let mut draft = tempfile::Builder::new().prefix(".whystuck").make_in(folder, |path| fs::File::create_new(path))?;
+        let mut draft =
+            tempfile::Builder::new().prefix(".whystuck").make_in(folder, |path| fs::File::create_new(path))?;
         if let Some(existing) = existing {
             draft.as_file().set_permissions(existing.permissions())?;
         }

@@ -12,6 +12,7 @@ pub enum ResourceType {
     Memory,
     Vcores,
     Pods,
+    Applications,
     Custom(Arc<String>),
 }
 
@@ -31,6 +32,7 @@ impl ResourceType {
             Self::Memory => "memory",
             Self::Vcores => "vcores",
             Self::Pods => "pods",
+            Self::Applications => "applications",
             Self::Custom(name) => name,
         }
     }
@@ -56,6 +58,7 @@ impl Units {
             (Self::Kubernetes, ResourceType::Vcores) if amount % 1000 == 0 => format!("{} CPU", amount / 1000),
             (Self::Kubernetes, ResourceType::Vcores) => format!("{amount}m CPU"),
             (_, ResourceType::Pods) if amount == 1 => "1 pod".into(),
+            (_, ResourceType::Applications) if amount == 1 => "1 application".into(),
             _ => format!("{amount} {}", kind.name()),
         }
     }
@@ -82,6 +85,11 @@ impl Resources {
     pub fn yarn(memory_mb: i64, vcores: i64) -> Self {
         let amounts = [(ResourceType::Memory, memory_mb), (ResourceType::Vcores, vcores)];
         Self { amounts: amounts.into_iter().collect(), units: Units::Yarn }
+    }
+
+    /// A number of applications, so that a cap on them is a limit like any other.
+    pub fn applications(count: i64) -> Self {
+        Self { amounts: [(ResourceType::Applications, count)].into_iter().collect(), units: Units::Yarn }
     }
 
     pub fn set(&mut self, kind: ResourceType, amount: i64) {
@@ -137,6 +145,23 @@ impl Resources {
 
     pub fn times(&self, count: i64) -> Self {
         self.map(|_, amount| amount.saturating_mul(count))
+    }
+
+    /// Rounded down, as the schedulers do, but not for the error in a ratio that they printed.
+    pub fn scaled(&self, ratio: f64) -> Self {
+        self.map(|_, amount| (amount as f64 * ratio * (1.0 + 1e-7)) as i64)
+    }
+
+    /// How many times `ask` fits, by its scarcest type.
+    pub fn holds_of(&self, ask: &Self) -> f64 {
+        let needed = ask.iter().filter(|&(_, amount)| amount > 0);
+        needed.map(|(kind, amount)| self.get(kind) as f64 / amount as f64).fold(f64::INFINITY, f64::min)
+    }
+
+    /// The largest share that this takes of `whole`, in any type.
+    pub fn share_of(&self, whole: &Self) -> f64 {
+        let shares = self.iter().filter(|(kind, _)| whole.get(kind) > 0);
+        shares.map(|(kind, amount)| amount as f64 / whole.get(kind) as f64).fold(0.0, f64::max)
     }
 
     pub fn at_least_zero(&self) -> Self {

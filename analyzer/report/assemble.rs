@@ -106,7 +106,8 @@ fn fingerprint(rule: &str, subject: &Subject) -> String {
     // A file's folder is named after the ticket or the day, and is no part of the problem.
     let name = if subject.kind == "artifact" { text::file_name(&subject.name) } else { &subject.name };
     let bytes = [rule, &subject.kind, name].into_iter().flat_map(|part| part.bytes().chain([0]));
-    let hash = bytes.fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    let hash =
+        bytes.fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
     format!("{hash:016x}")
 }
 

@@ -62,7 +62,8 @@ fn cause(report: &Report, Cause { group, symptoms }: &Cause, heading: &str) -> V
     blocks.push(bullets(symptoms.iter().map(summary), usize::MAX));
 
     let seen = finding.evidence.iter().take(SHOWN);
-    let seen = seen.map(|seen| format!("{}  {}", visible(&report.place(seen)), clipped(&seen.text, EVIDENCE_CHARACTERS)));
+    let seen =
+        seen.map(|seen| format!("{}  {}", visible(&report.place(seen)), clipped(&seen.text, EVIDENCE_CHARACTERS)));
     if !finding.evidence.is_empty() {
         blocks.extend(["**Evidence**".into(), fenced(&seen.collect::<Vec<_>>().join("\n"))]);
     }
@@ -105,7 +106,8 @@ fn bullets(mut items: impl Iterator<Item = String>, limit: usize) -> String {
 
 pub(super) fn table(table: &Table) -> Vec<String> {
     let row = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
-    let text = |cell: &Cell| "&emsp;".repeat(cell.depth()) + &cell.text.lines().map(escape).collect::<Vec<_>>().join("<br>");
+    let text =
+        |cell: &Cell| "&emsp;".repeat(cell.depth()) + &cell.text.lines().map(escape).collect::<Vec<_>>().join("<br>");
     let rule = (0..table.columns.len()).map(|index| if table.is_numeric(index) { "--:" } else { "---" }.into());
     let mut lines = vec![row(table.columns.iter().map(|column| escape(column)).collect()), row(rule.collect())];
     lines.extend(table.rows.iter().map(|cells| row(cells.iter().map(text).collect())));
@@ -129,9 +131,12 @@ fn escape(text: &str) -> String {
 fn escape_word(word: &str, starts_line: bool) -> String {
     let characters: Vec<char> = word.chars().collect();
     let is_inside_word = |at: usize| {
-        at > 0 && characters[at - 1].is_alphanumeric() && characters.get(at + 1).is_some_and(|next| next.is_alphanumeric())
+        at > 0
+            && characters[at - 1].is_alphanumeric()
+            && characters.get(at + 1).is_some_and(|next| next.is_alphanumeric())
     };
-    let is_list_number = starts_line && word.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u32>().is_ok());
+    let is_list_number =
+        starts_line && word.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u32>().is_ok());
     let mut escaped = String::with_capacity(word.len());
     for (at, &character) in characters.iter().enumerate() {
         let has_meaning = match character {

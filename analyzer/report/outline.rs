@@ -128,7 +128,11 @@ impl<'a> Group<'a> {
     pub fn summary(&self) -> String {
         match self.rest.len() {
             0 => self.first.message.clone(),
-            more => format!("{} Likewise {}.", self.first.message, counted(more, &format!("more {}", self.first.subject.kind))),
+            more => format!(
+                "{} Likewise {}.",
+                self.first.message,
+                counted(more, &format!("more {}", self.first.subject.kind))
+            ),
         }
     }
 }

@@ -195,7 +195,8 @@ fn grid(table: &Table, width: Option<usize>) -> comfy_table::Table {
             column.set_cell_alignment(CellAlignment::Right);
         }
         // Ids and names are copied out of tables, so a narrow terminal must not break them.
-        let words = table.column(index).flat_map(|cell| cell.text.split([' ', '\n']).map(|word| word.len() + 2 * cell.depth()));
+        let words =
+            table.column(index).flat_map(|cell| cell.text.split([' ', '\n']).map(|word| word.len() + 2 * cell.depth()));
         let longest_word = words.max().unwrap_or(0).min(48) as u16;
         column.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(longest_word + 2)));
     }

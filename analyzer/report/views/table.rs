@@ -42,7 +42,8 @@ impl Table {
 
     /// Whether a column holds only numbers, which are set flush right.
     pub fn is_numeric(&self, index: usize) -> bool {
-        let mut values = self.column(index).map(|cell| &cell.value).filter(|&value| *value != Some(Value::Null)).peekable();
+        let mut values =
+            self.column(index).map(|cell| &cell.value).filter(|&value| *value != Some(Value::Null)).peekable();
         values.peek().is_some() && values.all(|value| value.as_ref().is_some_and(Value::is_number))
     }
 }

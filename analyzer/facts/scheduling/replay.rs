@@ -1,0 +1,170 @@
+//! The one walker. A replay lays changed settings and a ledger of charges over the captured cluster, so that trying
+//! a change costs only what it changes.
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
+use super::demands::{Demand, Stage};
+use super::gate::{Check, Gate, Outcome};
+use super::layout::Layout;
+use super::room::{self, Room};
+use crate::model::Resources;
+
+/// Bounds one replay of a queue that waits for millions of containers.
+const MOST_CONTAINERS: i64 = 20_000;
+
+pub struct Replay<'a> {
+    pub layout: &'a Layout<'a>,
+    changes: FxHashMap<String, String>,
+    charges: FxHashMap<Account, Charge>,
+    pub(super) room: RefCell<Room>,
+}
+
+/// Whose use it is: a queue's, or a user's or group's within a queue. Each is charged on every ancestor too.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Account {
+    queue: usize,
+    partition: usize,
+    holder: Option<String>,
+}
+
+/// What a replay has added to an account, or taken from it.
+#[derive(Clone, Debug, Default)]
+pub struct Charge {
+    pub used: Resources,
+    pub masters: Resources,
+    pub applications: i64,
+}
+
+/// How a demand fared in a replay.
+#[derive(Clone, Debug, Default)]
+pub struct Admission {
+    pub placed: i64,
+    /// What stopped the rest.
+    pub stopped_by: Option<Check>,
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(layout: &'a Layout<'a>, changes: impl IntoIterator<Item = (String, String)>) -> Self {
+        Self { layout, changes: changes.into_iter().collect(), charges: FxHashMap::default(), room: RefCell::default() }
+    }
+
+    /// The value that this replay gives a setting, if it changes it.
+    pub fn changed(&self, key: &str) -> Option<&str> {
+        self.changes.get(key).map(String::as_str)
+    }
+
+    /// The changed value, or else the one in force.
+    pub fn setting(&self, key: &str) -> Option<&str> {
+        self.changed(key).or_else(|| self.layout.settings.effective(key))
+    }
+
+    /// No setting and no node differs from the capture, so the limits that the scheduler reported still hold.
+    pub fn is_as_configured(&self) -> bool {
+        self.changes.is_empty() && !self.room.borrow().has_new_nodes()
+    }
+
+    /// The replay's charge to a queue, or to `holder` within it. A group is named as `Demand::group` names it.
+    pub fn charged(&self, queue: usize, partition: usize, holder: Option<&str>) -> Charge {
+        if self.charges.is_empty() {
+            return Charge::default();
+        }
+        self.charges.get(&Account { queue, partition, holder: holder.map(str::to_owned) }).cloned().unwrap_or_default()
+    }
+
+    /// Applications that the replay has started in a queue, on any partition.
+    pub fn started(&self, queue: usize, holder: Option<&str>) -> i64 {
+        (0..self.layout.partitions.len()).map(|partition| self.charged(queue, partition, holder).applications).sum()
+    }
+
+    /// What the queue holds now, without reservations.
+    pub fn allocated(&self, queue: usize, partition: usize) -> Option<Resources> {
+        Some(self.layout.queues[queue].held[partition].allocated.as_ref()? + &self.charged(queue, partition, None).used)
+    }
+
+    /// The partition's size, with any nodes that the replay adds.
+    pub fn total(&self, partition: usize) -> Option<Resources> {
+        Some(self.layout.partitions[partition].total.as_ref()? + &self.room.borrow().added_to(partition))
+    }
+
+    /// Every gate for the demand's next container: the scheduler's own, between the shared ones.
+    pub fn walk(&self, demand: &Demand) -> Vec<Check> {
+        let (mut checks, of_nodes) = room::checks(self, demand);
+        checks.extend(self.layout.gates.limits(self, demand));
+        checks.extend(of_nodes);
+        // Where the numbers are missing, the scheduler's own word decides.
+        for (reason, evidence) in demand.said.iter().filter(|_| self.is_as_configured() && self.charges.is_empty()) {
+            let blamed = Gate::blamed_by(*reason).filter(|gate| gate.is_limit() || *gate == Gate::ClusterNodes);
+            if let Some(check) =
+                checks.iter_mut().find(|check| Some(check.gate) == blamed && check.outcome == Outcome::Unknown)
+            {
+                check.outcome = Outcome::Binds;
+                check.source = Some(evidence.source.clone());
+            }
+        }
+        checks
+    }
+
+    /// Places as many of the demands' containers as pass every gate, in order, and charges them.
+    pub fn admit_all(&mut self, demands: &[&Demand]) -> Vec<Admission> {
+        // Every application's first container goes before any second one, as heartbeats interleave them.
+        let mut admissions: Vec<_> = demands.iter().map(|demand| self.admit(demand, 0, 1)).collect();
+        let mut budget = MOST_CONTAINERS;
+        for (demand, admission) in demands.iter().zip(&mut admissions).filter(|(_, first)| first.stopped_by.is_none()) {
+            *admission = self.admit(demand, 1, demand.count.min(budget + 1));
+            budget -= admission.placed - 1;
+        }
+        admissions
+    }
+
+    fn admit(&mut self, demand: &Demand, mut placed: i64, until: i64) -> Admission {
+        // Only an inferred demand stands for several applications; any other has started with its first container.
+        let started = (placed > 0 && demand.applications == 1 && placed < until).then(|| Demand {
+            stage: Stage::Active,
+            master: false,
+            ..demand.clone()
+        });
+        let demand = started.as_ref().unwrap_or(demand);
+        while placed < until {
+            if let Some(check) = leading(self.walk(demand)) {
+                return Admission { placed, stopped_by: Some(check) };
+            }
+            room::place(self, demand);
+            let masters = if demand.stage < Stage::Active { demand.size.clone() } else { Resources::default() };
+            let applications = i64::from(demand.stage == Stage::NotRunnable);
+            let holders = [demand.user.as_deref(), demand.group.as_deref()];
+            self.charge(
+                demand.queue,
+                demand.partition,
+                holders,
+                &Charge { used: demand.size.clone(), masters, applications },
+            );
+            placed += 1;
+        }
+        Admission { placed, stopped_by: None }
+    }
+
+    pub(super) fn charge(&mut self, leaf: usize, partition: usize, holders: [Option<&str>; 2], charge: &Charge) {
+        for queue in self.layout.lineage(leaf) {
+            for holder in holders.into_iter().flatten().map(Some).chain([None]) {
+                let account =
+                    self.charges.entry(Account { queue, partition, holder: holder.map(str::to_owned) }).or_default();
+                account.used += &charge.used;
+                account.masters += &charge.masters;
+                account.applications += charge.applications;
+            }
+        }
+    }
+}
+
+/// The binding gate that is the cause. What waiting cannot cure comes first. A limit is no cause while there is no room
+/// anyway, since lifting it would place nothing; and a reservation harms only a demand that the limits let through.
+pub fn leading(checks: Vec<Check>) -> Option<Check> {
+    checks.into_iter().filter(Check::binds).min_by_key(|check| match check.gate {
+        gate if gate.is_incurable() => 0,
+        Gate::PartitionRoom | Gate::NodeRoom => 1,
+        Gate::Reservation => 3,
+        _ => 2,
+    })
+}
