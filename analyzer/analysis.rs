@@ -60,7 +60,7 @@ impl<'a> Analyzer<'a> {
     pub fn analyze(&self, paths: &[impl AsRef<Path>]) -> Result<Analysis, Error> {
         let paths: Vec<&Path> = paths.iter().map(AsRef::as_ref).collect();
         let artifacts = bundle::walk(&paths, &self.limits, &self.progress, &|entry| self.read(entry))?;
-        if artifacts.iter().all(|artifact| artifact.failure.is_none() && !artifact.was_read()) {
+        if artifacts.iter().all(|artifact| artifact.failure.is_none() && !artifact.has_data()) {
             return Err(Error::nothing_readable(&paths, &artifacts));
         }
         Ok(self.diagnose(artifacts))
@@ -132,9 +132,9 @@ pub enum Error {
 impl Error {
     fn nothing_readable(paths: &[&Path], artifacts: &[Artifact]) -> Self {
         let names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
-        let closest = artifacts.iter().min_by_key(|artifact| artifact.status != Status::Failed);
+        let closest = artifacts.iter().min_by_key(|it| (!matches!(it.status, Status::Failed | Status::Partial), it.problem.is_none()));
         let reason = closest.map_or("no files".into(), |artifact| {
-            format!("{}: {}", artifact.path, artifact.problem.as_deref().unwrap_or("not recognised"))
+            format!("{}: {}", artifact.path, artifact.problem.as_deref().unwrap_or("holds no data"))
         });
         Self::NothingReadable { bundle: names.join(", "), reason }
     }

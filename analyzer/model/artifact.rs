@@ -31,6 +31,25 @@ pub struct Artifact {
 }
 
 impl Artifact {
+    pub fn new(path: Arc<str>, kind: &'static str) -> Self {
+        Self { path, kind, ..Self::default() }
+    }
+
+    /// A file that the analysis has no use for.
+    pub fn ignored(path: &str, kind: &'static str, reason: impl Into<String>) -> Self {
+        Self { status: Status::Ignored, problem: Some(reason.into()), ..Self::new(path.into(), kind) }
+    }
+
+    /// A file that might have been of use.
+    pub fn unreadable(path: &str, kind: &'static str, problem: impl Into<String>) -> Self {
+        Self { status: Status::Failed, ..Self::ignored(path, kind, problem) }
+    }
+
+    /// Whether it holds any sample, thread dump or log.
+    pub fn has_data(&self) -> bool {
+        !(self.samples.is_empty() && self.dumps.is_empty() && self.logs.is_empty())
+    }
+
     /// Whether any of its content is in the analysis.
     pub fn was_read(&self) -> bool {
         matches!(self.status, Status::Read | Status::Partial)
@@ -43,8 +62,7 @@ impl Artifact {
 
     /// Leaves the file out of the analysis, with whatever was read from it.
     pub fn ignore(&mut self, reason: impl Into<String>) {
-        let (path, problem) = (self.path.clone(), Some(reason.into()));
-        *self = Self { path, kind: self.kind, status: Status::Ignored, problem, ..Self::default() };
+        *self = Self::ignored(&self.path, self.kind, reason);
     }
 
     /// Ignores a file that does not belong with the others.

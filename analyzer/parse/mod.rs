@@ -1,32 +1,16 @@
 //! Bytes to model: one module for each format. A parser never judges, and a bad file costs only its own facts.
 
 pub mod document;
+mod failure;
 pub mod logs;
+mod preamble;
 pub mod threads;
 pub mod yarn;
 pub mod yunikorn;
 
-use crate::bundle::Entry;
-use crate::model::{Artifact, Source};
-
-/// Recognises one file by its content, and reads it.
-pub fn read<'a>(entry: Entry, scanner: impl FnOnce() -> &'a logs::Scanner, keep_text: bool) -> Artifact {
-    let mut artifact = Artifact { path: entry.path.clone(), kind: "unknown", ..Artifact::default() };
-    let head = String::from_utf8_lossy(entry.head());
-    let offset = head.len() - head.trim_start().len();
-    let mut formats = [yarn::FORMATS, yunikorn::FORMATS, threads::FORMATS, logs::FORMATS].into_iter().flatten();
-    let Some(format) = formats.find(|format| (format.recognises)(&head[offset..])) else {
-        logs::scan(entry, scanner(), &mut artifact);
-        return artifact;
-    };
-    let line = 1 + head[..offset].matches('\n').count() as u64;
-    let start = Source { path: entry.path.clone(), line, offset: offset as u64 };
-    let (text, _) = entry.into_text();
-    artifact.kind = format.kind;
-    (format.read)(&text[offset..], &start, &mut artifact);
-    artifact.text = keep_text.then_some(text);
-    artifact
-}
+use crate::bundle::{self, Entry};
+use crate::model::{Artifact, Source, Status};
+use preamble::{Content, Found};
 
 /// A format that is read as a whole text. Whatever no format recognises is streamed through [`logs::scan`].
 pub struct Format {
@@ -37,4 +21,86 @@ pub struct Format {
     /// Reads the one document at the beginning of `text`, which lies at `start`, into the artifact, and returns its
     /// length: other replies or a prompt may follow it. Where its end cannot be told, it takes all of `text`.
     pub read: fn(text: &str, start: &Source, artifact: &mut Artifact) -> usize,
+}
+
+const UNKNOWN: &str = "unknown";
+
+/// Recognising a reply reads far ahead of it, so their number in one file is capped.
+const MOST_REPLIES: usize = 5_000;
+
+/// Recognises one file by its content, and reads it.
+pub fn read<'a>(entry: Entry, scanner: impl Fn() -> &'a logs::Scanner, keep_text: bool) -> Artifact {
+    let mut artifact = Artifact::new(entry.path.clone(), UNKNOWN);
+    let head = String::from_utf8_lossy(entry.head());
+    if !head.trim().is_empty() && matches!(preamble::find(&head).content, Content::Text) {
+        logs::scan(entry, scanner(), &mut artifact);
+        return artifact;
+    }
+    let (text, ended) = entry.into_text();
+    match ended {
+        Err(problem) if text.is_empty() => artifact.failed(problem),
+        Err(problem) => artifact.damaged(problem),
+        Ok(()) if text.trim().is_empty() => failure::read_empty(&mut artifact),
+        Ok(()) => {}
+    }
+    if artifact.was_read() {
+        read_replies(&text, scanner, &mut artifact);
+    }
+    artifact.digest = Some(bundle::digest(&text));
+    artifact.text = keep_text.then_some(text);
+    artifact
+}
+
+/// Reads one reply after another, as `curl >> file` or a copied terminal session leaves them.
+fn read_replies<'a>(text: &str, scanner: impl Fn() -> &'a logs::Scanner, artifact: &mut Artifact) {
+    let mut start = Source::start_of(&artifact.path);
+    let (mut counted, mut position) = (0, 0);
+    for replies in 0.. {
+        let rest = text.get(position..).unwrap_or_default();
+        let Found { offset, content } = preamble::find(rest);
+        position += offset;
+        if matches!(content, Content::Nothing) {
+            break;
+        } else if replies == MOST_REPLIES {
+            artifact.damaged(format!("holds more than {MOST_REPLIES} replies; the rest were not read"));
+            break;
+        }
+        start.line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..position]).count() as u64;
+        (start.offset, counted) = (position as u64, position);
+        let (rest, first_kind) = (&text[position..], artifact.kind);
+        position += match content {
+            Content::Document(format) => {
+                artifact.kind = format.kind;
+                (format.read)(rest, &start, artifact)
+            }
+            Content::Error(error) => error.record(&start, artifact),
+            Content::EmptyList(length) => {
+                artifact.kind = "empty-reply";
+                length
+            }
+            Content::Text | Content::Nothing => {
+                read_tail(Entry::tail(&start, rest.as_bytes()), scanner(), artifact);
+                rest.len()
+            }
+        };
+        if first_kind != UNKNOWN {
+            artifact.kind = first_kind;
+        }
+    }
+    failure::settle(artifact);
+}
+
+/// Free text after a reply may be a log or a thread dump. If it is neither, it takes nothing from the reply.
+fn read_tail(tail: Entry, scanner: &logs::Scanner, artifact: &mut Artifact) {
+    let mut found = Artifact::new(tail.path.clone(), UNKNOWN);
+    logs::scan(tail, scanner, &mut found);
+    if artifact.kind == UNKNOWN {
+        artifact.kind = found.kind;
+    }
+    if let (Status::Partial, Some(problem)) = (found.status, found.problem) {
+        artifact.damaged(problem);
+    }
+    artifact.samples.append(&mut found.samples);
+    artifact.dumps.append(&mut found.dumps);
+    artifact.logs.append(&mut found.logs);
 }

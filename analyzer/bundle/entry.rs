@@ -1,0 +1,93 @@
+//! One decoded file, to be read once: whole, or in blocks.
+
+use std::hash::{BuildHasher, Hash};
+use std::io::Read;
+use std::sync::Arc;
+
+use super::blocks::{self, Block, Cutter};
+use super::limits::{self, Limits};
+use super::readers::{describe, rejoin};
+use crate::model::Source;
+
+pub const HEAD_BYTES: usize = 64 << 10;
+
+/// One file, ready to be read once.
+pub struct Entry<'a> {
+    pub path: Arc<str>,
+    head: Vec<u8>,
+    rest: Box<dyn Read + 'a>,
+    /// As stored, where that is known.
+    size: Option<u64>,
+    /// The offset and the line at which it begins.
+    start: (u64, u64),
+    limits: &'a Limits,
+}
+
+impl<'a> Entry<'a> {
+    /// Text that is already in memory, such as a string inside a document.
+    pub fn in_memory(path: Arc<str>, text: &'a [u8]) -> Self {
+        let (head, rest) = text.split_at(text.len().min(HEAD_BYTES));
+        Self::streamed(path, head.into(), Box::new(rest), Some(text.len() as u64), &limits::DEFAULT)
+    }
+
+    /// The part of a file that begins at `start`.
+    pub fn tail(start: &Source, text: &'a [u8]) -> Self {
+        Self { start: (start.offset, start.line), ..Self::in_memory(start.path.clone(), text) }
+    }
+
+    pub(super) fn streamed(
+        path: Arc<str>,
+        head: Vec<u8>,
+        rest: Box<dyn Read + 'a>,
+        size: Option<u64>,
+        limits: &'a Limits,
+    ) -> Self {
+        Self { path, head, rest, size, start: (0, 1), limits }
+    }
+
+    /// The start of the file, for recognising it.
+    pub fn head(&self) -> &[u8] {
+        &self.head
+    }
+
+    /// The whole file, and why it ended early if it did. A file past the limit gives no text.
+    pub fn into_text(self) -> (String, Result<(), String>) {
+        let (mut bytes, most) = (self.head, self.limits.max_document_bytes);
+        let too_large = || {
+            let problem = format!("larger than {}; --max-document-bytes raises the limit", limits::size(most));
+            (String::new(), Err(problem))
+        };
+        let size = self.size.unwrap_or(0);
+        if size > most {
+            return too_large();
+        }
+        // Where this fails, so will the read, with the same cause.
+        bytes.try_reserve_exact((size as usize).saturating_sub(bytes.len())).ok();
+        let room = most.saturating_add(1).saturating_sub(bytes.len() as u64);
+        let ended = self.rest.take(room).read_to_end(&mut bytes);
+        if bytes.len() as u64 > most {
+            return too_large();
+        }
+        let text = String::from_utf8(bytes).unwrap_or_else(|stray| String::from_utf8_lossy(stray.as_bytes()).into());
+        (text, ended.map(drop).map_err(|error| describe(&error)))
+    }
+
+    /// Reads the file in blocks, with memory that does not grow with its size. A block ends before a line for which
+    /// `starts_record` holds, if it has one. `scan` runs on all cores, and `merge` gets its results in file order.
+    /// An error says why the file ended early; the blocks before it were delivered.
+    pub fn scan<T: Send>(
+        self,
+        starts_record: impl Fn(&[u8]) -> bool + Sync,
+        scan: impl Fn(Block) -> T + Sync,
+        merge: impl FnMut(T) + Send,
+    ) -> Result<(), String> {
+        let mut reader = rejoin(self.head, self.rest);
+        let cutter = Cutter::new(&mut reader, &starts_record, self.start, self.limits.max_line_bytes);
+        blocks::scan(cutter, scan, merge)
+    }
+}
+
+/// A quick hash that is the same on every run.
+pub fn digest(content: impl Hash) -> u64 {
+    rustc_hash::FxBuildHasher.hash_one(content)
+}
