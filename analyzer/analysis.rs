@@ -132,7 +132,9 @@ pub enum Error {
 impl Error {
     fn nothing_readable(paths: &[&Path], artifacts: &[Artifact]) -> Self {
         let names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
-        let closest = artifacts.iter().min_by_key(|it| (!matches!(it.status, Status::Failed | Status::Partial), it.problem.is_none()));
+        let closest = artifacts
+            .iter()
+            .min_by_key(|it| (!matches!(it.status, Status::Failed | Status::Partial), it.problem.is_none()));
         let reason = closest.map_or("no files".into(), |artifact| {
             format!("{}: {}", artifact.path, artifact.problem.as_deref().unwrap_or("holds no data"))
         });

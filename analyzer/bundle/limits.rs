@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 #[command(next_help_heading = "Limits")]
 pub struct Limits {
     /// Most bytes that a bundle's archives may inflate to; K, M and G are powers of 1024
-    #[arg(long, value_name = "SIZE", value_parser = parse_size, default_value = size(DEFAULT.max_inflated_bytes))]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, default_value = &*size(DEFAULT.max_inflated_bytes).leak())]
     pub max_inflated_bytes: u64,
     /// Most that they may grow by inflating, as a factor, once they are past 256M
     #[arg(long, value_name = "N", default_value_t = DEFAULT.max_inflation)]
@@ -22,10 +22,10 @@ pub struct Limits {
     #[arg(long, value_name = "N", default_value_t = DEFAULT.max_nesting, value_parser = clap::value_parser!(u32).range(..=256))]
     pub max_nesting: u32,
     /// Largest JSON, XML or YAML document; logs and thread dumps are streamed, and may be of any size
-    #[arg(long, value_name = "SIZE", value_parser = parse_size, default_value = size(DEFAULT.max_document_bytes))]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, default_value = &*size(DEFAULT.max_document_bytes).leak())]
     pub max_document_bytes: u64,
     /// Longest line of a log or a thread dump
-    #[arg(long, value_name = "SIZE", value_parser = parse_size, default_value = size(DEFAULT.max_line_bytes))]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, default_value = &*size(DEFAULT.max_line_bytes).leak())]
     pub max_line_bytes: u64,
 }
 
@@ -55,7 +55,8 @@ const UNITS: [(&str, u32); 4] = [("G", 30), ("M", 20), ("K", 10), ("", 0)];
 fn parse_size(text: &str) -> Result<u64, &'static str> {
     let text = text.to_uppercase();
     let text = text.trim_end_matches("IB").trim_end_matches('B');
-    let read = |(unit, shift): (&str, u32)| text.strip_suffix(unit)?.trim().parse::<u64>().ok()?.checked_mul(1 << shift);
+    let read =
+        |(unit, shift): (&str, u32)| text.strip_suffix(unit)?.trim().parse::<u64>().ok()?.checked_mul(1 << shift);
     UNITS.into_iter().find_map(read).ok_or("write a whole number of bytes, or one with a unit, such as 512M or 64G")
 }
 

@@ -31,9 +31,15 @@ const MEANINGS: &[(FailureKind, &[&str])] = &[
     (FailureKind::NoActive, &["any active rm", "no active rm"]),
     (FailureKind::Standby, &["standby rm", "standbyexception"]),
     (FailureKind::Timeout, &["timed out", "timeout", "time-out", "curl: (28)"]),
-    (FailureKind::Unauthorised, &["authentication", "unauthori", "forbidden", "accesscontrol", "not authori", "log in", "login", "sign in"]),
+    (
+        FailureKind::Unauthorised,
+        &["authentication", "unauthori", "forbidden", "accesscontrol", "not authori", "log in", "login", "sign in"],
+    ),
     (FailureKind::Redirect, &["moved permanently", "redirect"]),
-    (FailureKind::Unsupported, &["only supports", "not capacity scheduler", "notfound", "not found", "no node manager", "not supported"]),
+    (
+        FailureKind::Unsupported,
+        &["only supports", "not capacity scheduler", "notfound", "not found", "no node manager", "not supported"],
+    ),
 ];
 
 /// An error at the start of a text.
@@ -50,7 +56,7 @@ impl ErrorBody {
         let lower = message.to_lowercase();
         let meant = MEANINGS.iter().find(|(_, words)| words.iter().any(|word| lower.contains(word)));
         let kind = meant.map(|(kind, _)| *kind).unwrap_or(match code {
-            Some(300..400) => FailureKind::Redirect,
+            Some(300..=399) => FailureKind::Redirect,
             Some(401 | 403 | 407) => FailureKind::Unauthorised,
             Some(404 | 405 | 501) => FailureKind::Unsupported,
             Some(408 | 504) => FailureKind::Timeout,
@@ -111,7 +117,8 @@ fn in_json(head: &str, start: &str) -> Option<ErrorBody> {
 
 /// An error page or a login page. Any other page, such as a log that was saved from the web UI, is left to be read.
 fn in_html(head: &str) -> Option<ErrorBody> {
-    let title = [element(head, "title"), element(head, "h1"), element(head, "h2")].into_iter().find(|it| !it.is_empty())?;
+    let title =
+        [element(head, "title"), element(head, "h1"), element(head, "h2")].into_iter().find(|it| !it.is_empty())?;
     let numbers = title.split(|it: char| !it.is_ascii_alphanumeric()).filter_map(|word| word.parse().ok());
     let code = numbers.into_iter().find(|code| (300..600).contains(code));
     let error = ErrorBody::new(title, code, end_of(head, "</html>"));
@@ -144,7 +151,9 @@ pub fn read_empty(artifact: &mut Artifact) {
 /// Gives a file its status once all its replies are read.
 pub fn settle(artifact: &mut Artifact) {
     match &artifact.failure {
-        Some(failure) if artifact.has_data() => artifact.damaged(format!("one reply is an error: {}", failure.evidence.text)),
+        Some(failure) if artifact.has_data() => {
+            artifact.damaged(format!("one reply is an error: {}", failure.evidence.text))
+        }
         Some(failure) => {
             artifact.kind = KIND;
             artifact.failed(format!("an error in place of data: {}", failure.evidence.text));
