@@ -1,8 +1,56 @@
-//! Facts that only YuniKorn has.
+//! Facts that only YuniKorn has: gangs, its books and health checks, and whether its scheduling loop still turns.
 
-use crate::facts::schema::Schema;
+mod accounting;
+mod gang;
+mod progress;
+
+use std::sync::Arc;
+
+use crate::facts::schema::{Schema, Subject};
 use crate::facts::{Facts, Inputs};
+use crate::model::{Application, Ask, Phase, Sample, Scheduler};
 
-pub const SUBJECTS: &[&Schema] = &[];
+pub const SUBJECTS: &[&Schema] = &[
+    gang::Gang::SCHEMA,
+    accounting::Imbalance::SCHEMA,
+    accounting::HealthCheck::SCHEMA,
+    progress::SchedulingLoop::SCHEMA,
+];
 
-pub fn derive(_inputs: &Inputs, _facts: &mut Facts) {}
+pub fn derive(inputs: &Inputs, facts: &mut Facts) {
+    let sample = &inputs.series.latest;
+    if sample.origin.scheduler != Some(Scheduler::YuniKorn) {
+        return;
+    }
+    if let Some(checks) = &sample.kubernetes.health {
+        facts.put(accounting::health_checks(checks));
+    }
+    let (Some(now_ms), Some(_)) = (inputs.series.now_ms, &sample.applications) else { return };
+    facts.put(gang::gangs(sample, now_ms));
+    // Only a state dump lists every application, and says when.
+    if !sample.some_applications_only {
+        facts.put(accounting::imbalances(inputs.series));
+        facts.put(progress::scheduling_loop(inputs));
+    }
+}
+
+fn live_applications(sample: &Sample) -> impl Iterator<Item = &Application> {
+    sample.applications.iter().flatten().filter(|application| application.phase != Phase::Ended)
+}
+
+fn asks(application: &Application) -> &[Ask] {
+    application.asks.as_deref().unwrap_or_default()
+}
+
+/// The application's queue, then each ancestor up to the root.
+fn queues_of(application: &Application) -> impl Iterator<Item = &str> {
+    std::iter::successors(application.queue.as_deref(), |path| Some(path.rsplit_once('.')?.0))
+}
+
+fn scope<'a>(applications: impl IntoIterator<Item = &'a Application>) -> Option<Vec<Arc<str>>> {
+    Some(applications.into_iter().map(|application| application.id.as_str().into()).collect())
+}
+
+fn secs_between(earlier_ms: i64, later_ms: i64) -> i64 {
+    later_ms.saturating_sub(earlier_ms).max(0) / 1000
+}
