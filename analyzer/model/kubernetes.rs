@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Resources, Source};
+use super::{Application, Origin, Property, Resources, Sample, Source};
 
 #[derive(Clone, Debug, Default)]
 pub struct QueueDetail {
@@ -151,4 +151,40 @@ pub struct HealthCheck {
     pub description: String,
     pub message: String,
     pub source: Source,
+}
+
+impl Origin {
+    /// The 6 of YuniKorn 1.6.3; for a build that does not state its version, the oldest release that it can be.
+    pub fn minor_release(&self) -> Option<u32> {
+        self.version.as_ref()?.split(['.', ' ', '-']).nth(1)?.parse().ok()
+    }
+}
+
+impl Sample {
+    /// The settings of YuniKorn's most trusted `queues.yaml`. Its lists are numbered, so two do not mix.
+    pub fn queue_configuration(&self) -> impl Iterator<Item = &Property> {
+        let of_queues = self.properties.iter().filter(|property| property.is_of_queues_yaml());
+        let trusted = of_queues.clone().next_back().map(|property| &property.source.path);
+        of_queues.filter(move |property| Some(&property.source.path) == trusted)
+    }
+
+    /// Whether YuniKorn may preempt between queues, as it does by default.
+    pub fn preemption_is_on(&self) -> bool {
+        let reported = self.kubernetes.partitions.iter().flatten().find_map(|partition| partition.preemption_enabled);
+        let switches_off = |it: &Property| it.name == "partition.preemption.enabled" && it.value == "false";
+        reported.unwrap_or_else(|| !self.queue_configuration().any(switches_off))
+    }
+}
+
+impl Property {
+    pub fn is_of_queues_yaml(&self) -> bool {
+        self.name.starts_with("root.") || self.name.starts_with("partition.")
+    }
+}
+
+impl Application {
+    /// The full path of its queue, and then of each ancestor.
+    pub fn queue_paths(&self) -> impl Iterator<Item = &str> {
+        std::iter::successors(self.queue.as_deref(), |path| Some(path.rsplit_once('.')?.0))
+    }
 }

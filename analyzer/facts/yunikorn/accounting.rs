@@ -6,7 +6,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{asks, live_applications, queues_of, scope, secs_between};
+use super::{asks, live_applications, scope, secs_between};
 use crate::facts::schema::{subject, words};
 use crate::facts::series::Series;
 use crate::facts::{Basis, Confidence};
@@ -112,7 +112,7 @@ impl<'a> Audit<'a> {
             let newest_pod_ms = pods.iter().filter_map(|pod| pod.since_ms).max();
             let changed_ms = newest_pod_ms.max(application.state_log.last().map(|(time, _)| *time));
             pods.iter().for_each(|pod| *audit.nodes.entry(&pod.node).or_default() += &pod.size);
-            for path in queues_of(application) {
+            for path in application.queue_paths() {
                 let tally = audit.queues.entry(path).or_default();
                 application.used.iter().for_each(|used| tally.used += used);
                 asks(application).iter().for_each(|ask| tally.pending += &ask.size.times(ask.count));

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{asks, live_applications, queues_of, scope, secs_between};
+use super::{asks, live_applications, scope, secs_between};
 use crate::facts::Basis;
 use crate::facts::schema::subject;
 use crate::model::kubernetes::{Pod, Role};
@@ -149,7 +149,7 @@ fn short_of_headroom(sample: &Sample) -> FxHashMap<&str, Vec<&Application>> {
     let refused: FxHashSet<_> = refused.filter_map(|activity| activity.application.as_ref()).collect();
     let mut by_queue: FxHashMap<_, Vec<_>> = FxHashMap::default();
     for application in live_applications(sample).filter(|application| refused.contains(&application.id)) {
-        queues_of(application).for_each(|queue| by_queue.entry(queue).or_default().push(application));
+        application.queue_paths().for_each(|queue| by_queue.entry(queue).or_default().push(application));
     }
     by_queue
 }
@@ -193,7 +193,7 @@ impl<'a> Room<'a> {
 
     /// Takes the claim's placeholders out of the room with a `sign` of -1, and gives them back with 1.
     fn change(&mut self, claim: &Claim, sign: i64) {
-        for path in queues_of(claim.application) {
+        for path in claim.application.queue_paths() {
             if let Some((_, held)) = self.queues.get_mut(path) {
                 *held -= &claim.held.times(sign);
             }
@@ -212,7 +212,7 @@ impl<'a> Room<'a> {
             needed.any(|(kind, limit)| held.get(kind).saturating_add(claim.lacks.get(kind)) > limit)
         };
         let lacks_nodes = || !self.nodes.is_empty() && claim.missing.iter().any(|ask| !self.nodes_can_take(ask));
-        let full = queues_of(claim.application).filter_map(|path| self.queues.get(path)).find(over_maximum);
+        let full = claim.application.queue_paths().filter_map(|path| self.queues.get(path)).find(over_maximum);
         full.or_else(|| self.queues.get("root").filter(|_| lacks_nodes())).map(|(queue, _)| *queue)
     }
 

@@ -30,7 +30,7 @@ pub fn derive(inputs: &Inputs, facts: &mut Facts) {
     // Only a state dump lists every application, and says when.
     if !sample.some_applications_only {
         facts.put(accounting::imbalances(inputs.series));
-        facts.put(progress::scheduling_loop(inputs));
+        facts.put(progress::scheduling_loop(sample));
     }
 }
 
@@ -40,11 +40,6 @@ fn live_applications(sample: &Sample) -> impl Iterator<Item = &Application> {
 
 fn asks(application: &Application) -> &[Ask] {
     application.asks.as_deref().unwrap_or_default()
-}
-
-/// The application's queue, then each ancestor up to the root.
-fn queues_of(application: &Application) -> impl Iterator<Item = &str> {
-    std::iter::successors(application.queue.as_deref(), |path| Some(path.rsplit_once('.')?.0))
 }
 
 fn scope<'a>(applications: impl IntoIterator<Item = &'a Application>) -> Option<Vec<Arc<str>>> {

@@ -5,9 +5,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{asks, live_applications, queues_of, scope, secs_between};
+use super::{asks, live_applications, scope, secs_between};
 use crate::facts::schema::subject;
-use crate::facts::{Basis, Confidence, Inputs};
+use crate::facts::{Basis, Confidence};
 use crate::model::kubernetes::Role;
 use crate::model::{Application, Ask, Node, Phase, Queue, Sample};
 
@@ -25,18 +25,14 @@ subject! {
     }
 }
 
-pub fn scheduling_loop(inputs: &Inputs) -> Vec<SchedulingLoop> {
-    Vec::from_iter(logs_every_attempt(inputs).then(|| silence(&inputs.series.latest)).flatten())
+pub fn scheduling_loop(sample: &Sample) -> Vec<SchedulingLoop> {
+    Vec::from_iter(logs_every_attempt(sample).then(|| silence(sample)).flatten())
 }
 
-fn logs_every_attempt(inputs: &Inputs) -> bool {
-    let sample = &inputs.series.latest;
-    let minor = sample.origin.version.as_ref().and_then(|version| version.split(['.', ' ']).nth(1)?.parse().ok());
-    let mut partitions = sample.kubernetes.partitions.iter().flatten();
-    let preemption = inputs.settings.stated("partition.preemption.enabled");
-    minor >= Some(6_u32)
-        && partitions.all(|it| it.preemption_enabled != Some(false) && it.state.as_deref() != Some("Stopped"))
-        && preemption.is_none_or(|enabled| enabled.value != "false")
+fn logs_every_attempt(sample: &Sample) -> bool {
+    sample.origin.minor_release() >= Some(6)
+        && sample.preemption_is_on()
+        && sample.kubernetes.partitions.iter().flatten().all(|partition| partition.state.as_deref() != Some("Stopped"))
         && sample.nodes.iter().flatten().any(Node::is_usable)
 }
 
@@ -44,13 +40,13 @@ fn silence(sample: &Sample) -> Option<SchedulingLoop> {
     let now_ms = sample.taken_ms?;
     let queues: FxHashMap<_, _> = sample.queues.iter().flatten().map(|queue| (&*queue.path, queue)).collect();
     let has_limits =
-        sample.properties.iter().any(|it| it.name.contains(".limits.") && it.name.ends_with("maxapplications"));
+        sample.queue_configuration().any(|it| it.name.contains(".limits.") && it.name.ends_with("maxapplications"));
     let is_tried = |application: &&Application| {
         let capped = |queue: &Queue| has_limits || queue.max_running_applications.is_some();
         let lets_in = |queue: &&Queue| {
             queue.state.as_deref() != Some("Stopped") && (application.phase == Phase::Running || !capped(queue))
         };
-        queues_of(application).all(|path| queues.get(path).is_some_and(lets_in))
+        application.queue_paths().all(|path| queues.get(path).is_some_and(lets_in))
             && application.kubernetes.backoff_until_ms.is_none_or(|until| until < now_ms)
     };
     let due: Vec<_> = live_applications(sample).filter(is_tried).filter_map(oldest_plain_ask).collect();

@@ -20,9 +20,9 @@ pub fn recognises(head: &str) -> bool {
 pub fn read(dump: Element, sample: &mut Sample) {
     let mut cache = Cache::default();
     let mut last_section = String::new();
-    let mut oldest_possible = None;
+    let mut releases = None;
     let whole = dump.fields(|key, section| {
-        oldest_possible = oldest_possible.max(introduced_in(key));
+        releases = releases.max(releases_with(key));
         // Up to 1.3 the keys are capitalised.
         last_section = key.to_ascii_lowercase();
         match last_section.as_str() {
@@ -48,19 +48,20 @@ pub fn read(dump: Element, sample: &mut Sample) {
         sample.some_nodes_only = last_section == "nodes";
     }
     if sample.origin.version.is_none() {
-        sample.origin.version = oldest_possible.map(|minor| format!("1.{minor} or later"));
+        sample.origin.version = releases.map(str::to_owned);
     }
     cache.annotate(sample);
     name_reservation_holders(sample);
 }
 
-/// The minor release that added a top-level key, for builds that do not state their version.
-fn introduced_in(key: &str) -> Option<u8> {
+/// The releases that write a top-level key, for builds that do not state their version. Later ones sort higher.
+fn releases_with(key: &str) -> Option<&'static str> {
     match key {
-        "placementRules" => Some(6),
-        "eventStreams" => Some(5),
-        "timestamp" => Some(4),
-        "RMDiagnostics" => Some(2),
+        "Timestamp" => Some("1.0 or 1.1"),
+        "RMDiagnostics" => Some("1.2 or 1.3"),
+        "timestamp" => Some("1.4 or later"),
+        "eventStreams" => Some("1.5 or later"),
+        "placementRules" => Some("1.6 or later"),
         _ => None,
     }
 }
