@@ -68,7 +68,7 @@ fn flatten(tree: &Tree, is_block: bool, properties: &mut Vec<Property>) -> Resul
                 let place = |line| Source { line: source.line + if is_block { line } else { 0 }, ..source.clone() };
                 queues_yaml(&Tree::of_yaml(text, &place)?, properties)?;
             } else {
-                properties.push(Property { name: key.clone(), value: text.clone(), source: source.clone() });
+                properties.push(property(key.clone(), text, source));
             }
         }
         return Ok(());
@@ -115,7 +115,11 @@ fn settings(record: &Tree, prefix: &str, keeps_case: bool, properties: &mut Vec<
         match (field.text.as_deref().filter(|text| !text.is_empty()), properties.last_mut()) {
             (None, _) => settings(field, &name, NAMED_BY_USER.contains(&key.as_str()), properties),
             (Some(item), Some(list)) if list.name == name => list.value.extend([",", item]),
-            (Some(value), _) => properties.push(Property { name, value: value.into(), source: field.source.clone() }),
+            (Some(value), _) => properties.push(property(name, value, &field.source)),
         }
     }
+}
+
+fn property(name: String, value: &str, source: &Source) -> Property {
+    Property { name, value: value.to_owned(), source: source.clone(), ..Property::default() }
 }

@@ -38,22 +38,22 @@ impl Cap {
     }
 
     pub fn resource_key(&self, kind: &ResourceType) -> Option<String> {
+        let section = if self.is_limit { "maxresources" } else { "resources.max" };
         let name = if *kind == ResourceType::Vcores { "vcore" } else { kind.name() };
-        Some(format!("{}{name}", self.resources_prefix()?))
+        Some(format!("{}.{section}.{name}", self.prefix.as_ref()?))
     }
 
     pub fn applications_key(&self) -> Option<String> {
         Some(format!("{}.maxapplications", self.prefix.as_ref()?))
     }
 
-    /// With the replay's changes, which may also limit a type that had no limit.
-    pub fn resources_in(&self, replay: &Replay) -> Option<Resources> {
+    /// With the replay's changes to the types in `ask`, which may also limit a type that had no limit.
+    pub fn resources_in(&self, replay: &Replay, ask: &Resources) -> Option<Resources> {
         let mut resources = self.resources.clone();
-        let prefix = self.resources_prefix().filter(|_| !replay.is_as_configured());
-        for (key, value) in prefix.iter().flat_map(|prefix| replay.changes_under(prefix)) {
-            let kind = ResourceType::named(key);
-            let amount = quantity::parse(&kind, value)?;
-            resources.get_or_insert_with(|| Resources::empty(Units::Kubernetes)).set(kind, amount);
+        for (kind, _) in ask.iter().filter(|_| !replay.is_as_configured()) {
+            if let Some(amount) = self.resource_key(kind).and_then(|key| quantity::parse(kind, replay.changed(&key)?)) {
+                resources.get_or_insert_with(|| Resources::empty(Units::Kubernetes)).set(kind.clone(), amount);
+            }
         }
         resources
     }
@@ -62,10 +62,6 @@ impl Cap {
     pub fn applications_in(&self, replay: &Replay) -> Option<i64> {
         let changed = self.applications_key().and_then(|key| replay.changed(&key)?.trim().parse().ok());
         changed.or(self.applications).filter(|&cap| cap > 0)
-    }
-
-    fn resources_prefix(&self) -> Option<String> {
-        Some(format!("{}.{}.", self.prefix.as_ref()?, if self.is_limit { "maxresources" } else { "resources.max" }))
     }
 }
 

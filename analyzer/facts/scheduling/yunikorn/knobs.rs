@@ -85,6 +85,7 @@ fn more_room(ceiling: &Ceiling) -> Vec<Knob> {
 }
 
 fn more_applications(ceiling: &Ceiling) -> Option<Knob> {
-    let check = Check::applications(Gate::RunningApps, ceiling.running, ceiling.cap.applications.filter(|&cap| cap > 0));
+    let check =
+        Check::applications(Gate::RunningApps, ceiling.running, ceiling.cap.applications.filter(|&cap| cap > 0));
     Knob::applications(ceiling.cap.applications_key()?, &check, &ceiling.demands)
 }

@@ -58,7 +58,7 @@ impl Gates for YuniKorn {
         checks.extend(listed.and_then(|(application, ask)| placeholder_swap(application, ask)));
         checks.extend(self.quotas.resources(replay, demand));
         checks.extend(queue_maximums(replay, demand, |queue| {
-            Cap::of_queue(layout, queue, demand.partition).resources_in(replay)
+            Cap::of_queue(layout, queue, demand.partition).resources_in(replay, &demand.size)
         }));
         if let Some((application, ask)) = listed {
             checks.extend(self.pools.check(replay, demand, application, ask));

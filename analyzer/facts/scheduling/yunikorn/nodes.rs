@@ -64,13 +64,13 @@ impl Pools {
     }
 
     fn is_welcome_on_a_full_node(&self, application: &Application, ask: &Ask) -> bool {
-        let only = |words: &[&str]| {
-            ask.kubernetes.refusals.iter().all(|text| words.iter().any(|word| text.contains(word)))
-        };
+        let only =
+            |words: &[&str]| ask.kubernetes.refusals.iter().all(|text| words.iter().any(|word| text.contains(word)));
         let has_reserved = || ask.kubernetes.keys.iter().any(|key| self.reserving.contains(key));
         let has_a_twin = || application.kubernetes.pods.iter().any(|pod| pod.size == ask.size);
         only(&["taint", "unschedulable"])
-            || (only(&["taint", "unschedulable", "Pod's node affinity", "node selector"]) && (has_reserved() || has_a_twin()))
+            || (only(&["taint", "unschedulable", "Pod's node affinity", "node selector"])
+                && (has_reserved() || has_a_twin()))
     }
 }
 

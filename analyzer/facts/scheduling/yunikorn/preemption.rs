@@ -25,7 +25,8 @@ pub fn reclaim(layout: &Layout, queue: usize, borrowers: &[usize]) -> Reclaim {
 
     // The nearest borrower that may be preempted needs the fewest changes.
     let meeting_level = |borrower: usize| layout.lineage(queue).position(|level| is_within(borrower, level));
-    let Some(&borrower) = borrowers.iter().min_by_key(|borrower| (!is_open(borrower), meeting_level(**borrower))) else {
+    let Some(&borrower) = borrowers.iter().min_by_key(|borrower| (!is_open(borrower), meeting_level(**borrower)))
+    else {
         return Reclaim::default();
     };
     let fences = layout.lineage(queue).take_while(|&level| !is_within(borrower, level));

@@ -93,7 +93,7 @@ impl Quotas {
 
     pub fn resources(&self, replay: &Replay, demand: &Demand) -> Vec<Check> {
         let check = |quota: Quota| {
-            let limit = quota.cap.resources_in(replay)?;
+            let limit = quota.cap.resources_in(replay, &demand.size)?;
             let charged = replay.charged(quota.level, demand.partition, Some(quota.account)).used;
             let used = quota.resources.as_ref().map(|used| used + &charged);
             Some(quota.owns(Check::within(Gate::UserLimit, &demand.size, used, Some(limit))))
@@ -179,12 +179,16 @@ impl Quotas {
         let queue = self.queues.entry(tracked.queue.clone()).or_default();
         let (resources, applications) = (tracked.max_resources.clone(), tracked.max_applications);
         let agrees = |limit: &Limit| limit.cap.resources == resources && limit.cap.applications == applications;
-        if (resources.is_some() || applications.is_some()) && !has_dump && !queue.limit_for(&account).is_some_and(agrees)
+        if (resources.is_some() || applications.is_some())
+            && !has_dump
+            && !queue.limit_for(&account).is_some_and(agrees)
         {
             let cap = Cap { prefix: None, is_limit: true, resources, applications };
             queue.add(Limit { cap, accounts: vec![account.clone()], source: tracked.source.clone() });
         }
-        queue.tracked.insert(account, Use { resources: tracked.used.clone(), applications: tracked.running.len() as i64 });
+        queue
+            .tracked
+            .insert(account, Use { resources: tracked.used.clone(), applications: tracked.running.len() as i64 });
     }
 
     fn charge(&mut self, application: &Application) {
