@@ -59,4 +59,6 @@ pub struct Reservation {
 pub struct Label {
     pub name: String,
     pub exclusive: Option<bool>,
+    /// The ids of its nodes, where the reply lists them.
+    pub nodes: Vec<String>,
 }

@@ -26,6 +26,8 @@ pub struct Queue {
     pub active_applications: Option<i64>,
     /// Capacity: runnable but not activated. Fair: those without a container, runnable or not.
     pub pending_applications: Option<i64>,
+    /// Applications that have no container yet, for whatever reason.
+    pub unstarted_applications: Option<i64>,
     /// Applications that a cap on running applications holds back.
     pub non_runnable_applications: Option<i64>,
     /// The cap on applications that run at once; `None` when unlimited or not reported.
@@ -41,6 +43,10 @@ pub struct Queue {
     pub weight: Option<f64>,
     pub user_limit_factor: Option<f64>,
     pub minimum_user_limit_percent: Option<f64>,
+    /// For how long every state dump up to this one has shown demand that waits.
+    pub waiting_ms: Option<i64>,
+    /// For how long they have shown it wait while the queue is below its fair or minimum share.
+    pub below_share_ms: Option<i64>,
     pub users: Vec<QueueUser>,
     pub kubernetes: kubernetes::QueueDetail,
     pub source: Source,
@@ -74,6 +80,10 @@ pub struct QueuePartition {
     pub guaranteed: Option<Resources>,
     /// The queue's own maximum. A type that it does not state is unlimited.
     pub maximum: Option<Resources>,
+    /// The capacity, where it is configured as an amount.
+    pub configured_minimum: Option<Resources>,
+    /// The maximum capacity, where it is configured as an amount.
+    pub configured_maximum: Option<Resources>,
     /// The Fair Scheduler's instantaneous share.
     pub fair_share: Option<Resources>,
     pub steady_fair_share: Option<Resources>,

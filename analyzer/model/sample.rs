@@ -24,7 +24,9 @@ pub struct Sample {
     pub reservations: Vec<Reservation>,
     pub labels: Vec<Label>,
     pub totals: Option<Totals>,
-    /// Configuration, from the least trusted origin to the most.
+    /// The ResourceManager's own gauges, one entry for each reply that has some.
+    pub process: Vec<ProcessMetrics>,
+    /// Configuration, in the order in which it was written.
     pub properties: Vec<Property>,
     pub kubernetes: kubernetes::SampleDetail,
     pub source: Source,
@@ -74,6 +76,40 @@ pub struct Totals {
     pub lost_nodes: Option<i64>,
     pub applications_submitted: Option<i64>,
     pub applications_completed: Option<i64>,
+    /// Applications that have no container yet.
+    pub applications_pending: Option<i64>,
+    pub pending: Option<Resources>,
+    pub source: Source,
+}
+
+/// How the ResourceManager process itself is doing. Counts run from its start.
+#[derive(Clone, Debug, Default)]
+pub struct ProcessMetrics {
+    pub uptime_ms: Option<i64>,
+    pub heap_used_mb: Option<i64>,
+    pub heap_max_mb: Option<i64>,
+    pub gc_time_ms: Option<i64>,
+    /// Pauses that the JVM pause monitor logged as warnings.
+    pub long_pauses: Option<i64>,
+    pub event_queue: Option<i64>,
+    pub scheduler_event_queue: Option<i64>,
+    pub scheduler_busy_percent: Option<i64>,
+    /// The mean time to handle one node's heartbeat, in the last interval that had any.
+    pub node_update_ms: Option<f64>,
+    pub commits: Option<i64>,
+    pub failed_commits: Option<i64>,
+    pub rpc_ports: Vec<RpcMetrics>,
+    pub source: Source,
+}
+
+/// One RPC server. Times are means over the last interval that had calls.
+#[derive(Clone, Debug, Default)]
+pub struct RpcMetrics {
+    pub port: String,
+    pub server: Option<String>,
+    pub queued_calls: Option<i64>,
+    pub queue_time_ms: Option<f64>,
+    pub processing_time_ms: Option<f64>,
     pub source: Source,
 }
 
@@ -83,5 +119,26 @@ pub struct Totals {
 pub struct Property {
     pub name: String,
     pub value: String,
+    pub layer: Layer,
+    /// Later definitions cannot override it.
+    pub is_final: bool,
+    /// Its file was cut short or includes others, so a setting that it lacks may still be set.
+    pub file_is_partial: bool,
     pub source: Source,
+}
+
+/// Where a setting was read, from the least trusted to the most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Layer {
+    /// Hadoop's own `*-default.xml`.
+    Defaults,
+    /// `yarn-site.xml` and its kin.
+    SiteFile,
+    /// `/conf`: what the process loaded when it started.
+    Process,
+    /// `capacity-scheduler.xml`, an allocation file or YuniKorn's configuration.
+    #[default]
+    SchedulerFile,
+    /// `/scheduler-conf`: what the scheduler uses now.
+    SchedulerStore,
 }

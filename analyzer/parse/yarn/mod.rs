@@ -1,20 +1,162 @@
 //! The ResourceManager's replies and configuration files.
+//!
+//! A document is known by its root key, and one definition of each reply serves JSON, XML and every writer's dialect.
+
+mod activities;
+mod allocations;
+mod applications;
+mod capacity;
+mod cluster;
+mod configuration;
+mod diagnostics;
+mod download;
+mod fair;
+mod jmx;
+mod nodes;
+mod scheduler;
+mod state_dump;
+mod values;
+
+pub use state_dump::StateDumps;
 
 use super::Format;
+use super::document::{self, Element};
+use crate::model::{Artifact, Sample, Source};
 
-pub const FORMATS: &[Format] = &[];
+pub const FORMATS: &[Format] = &[
+    Format { kind: "yarn-reply", recognises: |head| reply_in(head).is_some(), read },
+    Format { kind: "yarn-diagnostics", recognises: diagnostics::is_pasted, read: diagnostics::read_pasted },
+];
 
-/// The Fair Scheduler's state dumps in one log.
+/// What one document yields.
 #[derive(Default)]
-pub struct StateDumps {}
+struct Reading {
+    sample: Sample,
+    /// Thread dumps that the document holds as text.
+    stacks: Option<(String, Source)>,
+    /// Why the document, though well formed, is of no use.
+    foreign: Option<&'static str>,
+    /// JAXB wrote it, which tells a reply from a file with the same elements.
+    from_jaxb: bool,
+}
 
-impl StateDumps {
-    /// A log message is part of a state dump if it starts with one of these.
-    pub const PREFIXES: &[&str] = &["FairScheduler state: ", "Cluster Capacity: ", "{Name: root, "];
+/// One kind of document.
+struct Reply {
+    kind: &'static str,
+    /// It is known by any of these keys at its top.
+    keys: &'static [&'static str],
+    /// Whether `read` takes the value under such a key, or the record that has the key.
+    wrapped: bool,
+    read: fn(Element, &mut Reading),
+}
 
-    /// Takes such messages in order. `local_ms` is the record's time, read as if it were UTC.
-    pub fn add(&mut self, _message: &str, _local_ms: i64, _source: crate::model::Source) {}
+const fn wrapped(kind: &'static str, keys: &'static [&'static str], read: fn(Element, &mut Reading)) -> Reply {
+    Reply { kind, keys, wrapped: true, read }
+}
 
-    /// Puts the samples into the artifact.
-    pub fn finish(self, _artifact: &mut crate::model::Artifact) {}
+/// Some JSON writers print no root key, and people strip it with jq.
+const fn bare(kind: &'static str, keys: &'static [&'static str], read: fn(Element, &mut Reading)) -> Reply {
+    Reply { kind, keys, wrapped: false, read }
+}
+
+const ALLOCATION_FILE: Reply = wrapped("yarn-allocation-file", &["allocations"], allocations::read);
+
+const REPLIES: &[Reply] = &[
+    bare("yarn-ui-download", &["datasets"], download::read),
+    wrapped("yarn-scheduler", &["scheduler"], scheduler::read),
+    wrapped("yarn-scheduler", &["schedulerInfo"], scheduler::read_info),
+    wrapped("yarn-nodes", &["nodes"], nodes::read_list),
+    wrapped("yarn-nodes", &["node"], nodes::read_one),
+    wrapped("yarn-applications", &["apps"], applications::read_list),
+    wrapped("yarn-applications", &["app"], applications::read_one),
+    wrapped("yarn-attempts", &["appAttempts"], applications::read_attempts),
+    wrapped("yarn-info", &["clusterInfo"], cluster::read_info),
+    wrapped("yarn-metrics", &["clusterMetrics"], cluster::read_metrics),
+    wrapped("yarn-statistics", &["appStatInfo"], cluster::read_statistics),
+    wrapped("yarn-activities", &["activities", "bulkActivities", "appActivities"], activities::read),
+    wrapped("yarn-labels", &["nodeLabelsInfo", "nodeToLabelsInfo"], nodes::read_labels),
+    wrapped("yarn-configuration", &["configuration"], configuration::read_xml),
+    bare("yarn-jmx", &["beans"], jmx::read),
+    bare("yarn-applications", &["trackingUI"], applications::read_one),
+    bare("yarn-nodes", &["nodeHostName"], nodes::read_one),
+    bare("yarn-scheduler", &["rootQueue", "queueName"], scheduler::read_info),
+    bare("yarn-labels", &["nodeLabelInfo", "nodeLabels", "nodeToLabels"], nodes::read_labels),
+    bare("yarn-activities", &["nodeId", "applicationId", "diagnostic"], activities::read),
+    bare("yarn-configuration", &["property", "properties"], configuration::read_json),
+];
+
+/// Keys that other systems' documents have too, each with words of which Hadoop's must hold one.
+const AMBIGUOUS: &[(&str, &[&str])] = &[
+    ("properties", &["isFinal"]),
+    ("property", &["yarn."]),
+    ("queueName", &["capacityScheduler"]),
+    ("nodeId", &["finalAllocationState", "diagnostic"]),
+    ("applicationId", &["application_"]),
+    ("nodes", &["nodeHostName", "\"nodes\":null", "\"nodes\": null", "{}", "{ }", "\"nodes\":\"\"", "<nodes"]),
+    ("node", &["nodeHostName"]),
+    ("app", &["application_"]),
+    ("configuration", &["<property", "<configuration/>", "</configuration>"]),
+    ("datasets", &["generatedAt", "schedulerConf", "schedulerInfo", "nodeHostName", "bulkActivities", "rmJstack"]),
+];
+
+fn reply_in(head: &str) -> Option<&'static Reply> {
+    let mut keys = Vec::new();
+    // The head is rarely a whole document, so its error says nothing.
+    let _ = document::read(head, &Source::default(), |root| {
+        root.fields(|key, _| {
+            if keys.last().is_none_or(|last| last != key) {
+                keys.push(key.to_owned());
+            }
+        });
+    });
+    if document::is_xml(head) && keys == ALLOCATION_FILE.keys {
+        return Some(&ALLOCATION_FILE);
+    }
+    let confirmed = |key: &str| {
+        AMBIGUOUS.iter().all(|(doubtful, words)| key != *doubtful || words.iter().any(|word| head.contains(word)))
+    };
+    let has = |key: &&str| keys.iter().any(|found| found == key) && confirmed(key);
+    REPLIES.iter().find(|reply| reply.keys.iter().any(has))
+}
+
+fn read(text: &str, start: &Source, artifact: &mut Artifact) -> usize {
+    let Some(reply) = reply_in(&text[..text.floor_char_boundary(64 << 10)]) else { return text.len() };
+    let (mut reading, mut outcome) = read_as(reply, text, start);
+    if outcome.is_err()
+        && !document::is_xml(text)
+        && let Some(repaired) = document::blank_non_finite(text)
+    {
+        (reading, outcome) = read_as(reply, &repaired, start);
+    }
+    artifact.kind = reply.kind;
+    if let Some(reason) = reading.foreign {
+        artifact.ignore(reason);
+        return text.len();
+    }
+    if let Some((stacks, source)) = &reading.stacks {
+        download::read_stacks(stacks, source, artifact);
+    }
+    artifact.samples.push(reading.sample);
+    outcome.unwrap_or_else(|problem| {
+        artifact.damaged(problem);
+        text.len()
+    })
+}
+
+fn read_as(reply: &Reply, text: &str, start: &Source) -> (Reading, Result<usize, String>) {
+    let from_jaxb = text.starts_with(r#"<?xml version="1.0" encoding="UTF-8" standalone="yes"?>"#);
+    let mut reading = Reading { from_jaxb, ..Reading::default() };
+    reading.sample.source = start.clone();
+    let outcome = document::read(text, start, |root| {
+        if reply.wrapped {
+            root.fields(|key, value| {
+                if reply.keys.contains(&key) {
+                    (reply.read)(value, &mut reading);
+                }
+            });
+        } else {
+            (reply.read)(root, &mut reading);
+        }
+    });
+    (reading, outcome)
 }
