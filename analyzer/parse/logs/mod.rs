@@ -1,32 +1,194 @@
 //! Logs and event streams, in one pass.
+//!
+//! Blocks are scanned on all cores. One [`sieve`] over the bytes finds the literals of every rule's pattern and of
+//! every message that we know, and only the records that hold one are looked at further. What they yield is then
+//! folded in file order into [`groups`] of hits and a [`ledger`] of events, so that neither the block boundaries nor
+//! the number of threads can change the result.
 
+mod events;
+mod groups;
+mod hadoop;
+mod header;
+mod layout;
+mod ledger;
+mod patterns;
+mod record;
+mod sieve;
+mod yunikorn;
+
+use std::sync::Arc;
+
+use self::groups::{Groups, Match};
+use self::layout::{Layout, Survey};
+use self::ledger::{Ledger, Noted, Signal};
+use self::patterns::Pattern;
+use self::record::{Record, Text};
+use self::sieve::Sieve;
+use super::yarn::StateDumps;
 use super::{Format, threads};
-use crate::bundle::Entry;
-use crate::model::log::{Focus, LogPattern};
-use crate::model::{Artifact, Status};
+use crate::bundle::{Block, Entry};
+use crate::model::log::{Focus, LogPattern, Writer};
+use crate::model::{Artifact, ResourceType, Resources, Source, Units};
 
-pub const FORMATS: &[Format] = &[];
+pub const FORMATS: &[Format] = &[events::FORMAT];
 
-/// The rules' log patterns, prepared once for any number of files.
-pub struct Scanner {}
-
-impl Scanner {
-    pub fn new(_patterns: &[LogPattern], _focus: &Focus) -> Self {
-        Self {}
+/// Reads free text in one pass: log records, and any thread dumps or state dumps among them.
+pub fn scan(entry: Entry, scanner: &Scanner, artifact: &mut Artifact) {
+    let path = entry.path.clone();
+    let Survey { layout, writer, scheduler } = Survey::of(entry.head(), &path);
+    let mut dumps = threads::DumpReader::default();
+    let mut state_dumps = StateDumps::default();
+    let mut groups = Groups::new(scanner);
+    let mut ledger = Ledger::new(writer, scheduler);
+    let ended = entry.scan(
+        |line| layout.may_cut_before(line),
+        |block| (scanner.scan_block(block, layout, &path), threads::scan_block(block)),
+        |(scanned, threads)| {
+            dumps.add(threads);
+            ledger.cover(scanned.span_ms, scanned.zoned);
+            scanned.noted.into_iter().for_each(|noted| ledger.add(noted));
+            scanned.matches.into_iter().for_each(|found| groups.add(found));
+            for (message, at_ms, source) in scanned.state_dumps {
+                state_dumps.add(&message, at_ms, source);
+            }
+        },
+    );
+    state_dumps.finish(artifact);
+    dumps.finish(artifact);
+    ledger.finish(groups.finish(), artifact);
+    match (kind_of(artifact), ended) {
+        (Some(kind), ended) => {
+            artifact.kind = kind;
+            ended.unwrap_or_else(|problem| artifact.damaged(problem));
+        }
+        (None, Ok(())) => artifact.ignore("not recognised"),
+        (None, Err(problem)) => artifact.failed(problem),
     }
 }
 
-/// Reads free text in one pass: log records, and any thread dumps or state dumps among them.
-pub fn scan(entry: Entry, _scanner: &Scanner, artifact: &mut Artifact) {
-    let mut dumps = threads::DumpReader::default();
-    let ended = entry.scan(threads::starts_record, threads::scan_block, |scanned| dumps.add(scanned));
-    dumps.finish(artifact);
-    if artifact.dumps.is_empty() {
-        artifact.status = Status::Ignored;
-    } else if artifact.kind.is_empty() {
-        artifact.kind = "thread-dump";
+fn kind_of(artifact: &Artifact) -> Option<&'static str> {
+    Some(match artifact.logs.first().map(|log| log.writer) {
+        Some(Writer::ResourceManager) => "yarn-resourcemanager-log",
+        Some(Writer::NodeManager) => "yarn-nodemanager-log",
+        Some(Writer::YuniKorn) => "yunikorn-log",
+        _ if !artifact.dumps.is_empty() && artifact.kind != "unknown" => artifact.kind,
+        _ if !artifact.dumps.is_empty() => "thread-dump",
+        Some(Writer::Unknown | Writer::Other) => "log",
+        None => return None,
+    })
+}
+
+/// A message that we know: a literal in it, and how to read a record that holds it.
+type Message = (&'static str, fn(&Text, usize) -> Option<Signal>);
+
+/// The resources with which the text begins: `<memory:4096, vCores:1>` or `map[memory:1024 vcore:500]`.
+fn amounts(text: &str, units: Units) -> Option<Resources> {
+    let inside = text.strip_prefix('<').or_else(|| text.strip_prefix("map["))?.split(['>', ']']).next()?;
+    let mut size = Resources::empty(units);
+    for (name, amount) in inside.split([',', ' ']).filter_map(|pair| pair.split_once(':')) {
+        amount.parse().into_iter().for_each(|amount| size.set(ResourceType::named(name), amount));
     }
-    if let Err(problem) = ended {
-        artifact.damaged(problem);
+    Some(size)
+}
+
+/// The rules' log patterns, prepared once for any number of files.
+pub struct Scanner {
+    patterns: Vec<Pattern>,
+    /// The patterns that hold no literal, and must be tried on every record.
+    unsieved: Vec<usize>,
+    sieve: Sieve<Wanted>,
+    focus: Focus,
+}
+
+/// Why a literal is in the sieve.
+#[derive(Clone, Copy)]
+enum Wanted {
+    Message(&'static Message),
+    Pattern(usize),
+}
+
+/// What one block holds.
+#[derive(Default)]
+struct Scanned {
+    span_ms: Option<(i64, i64)>,
+    /// Its times carried a zone, and are in UTC.
+    zoned: bool,
+    noted: Vec<Noted>,
+    matches: Vec<Match>,
+    state_dumps: Vec<(String, i64, Source)>,
+}
+
+impl Scanner {
+    pub fn new(patterns: &[LogPattern], focus: &Focus) -> Self {
+        let messages = hadoop::MESSAGES.iter().chain(yunikorn::MESSAGES);
+        let mut literals: Vec<_> = messages.map(|known| (known.0.into(), Wanted::Message(known))).collect();
+        let mut unsieved = Vec::new();
+        for (index, pattern) in patterns.iter().enumerate() {
+            match patterns::required_literals(&pattern.regex) {
+                Some(any) => literals.extend(any.into_iter().map(|literal| (literal, Wanted::Pattern(index)))),
+                None => unsieved.push(index),
+            }
+        }
+        let patterns = patterns.iter().cloned().map(Pattern::new).collect();
+        Self { patterns, unsieved, sieve: Sieve::new(literals), focus: focus.clone() }
+    }
+
+    fn scan_block(&self, block: Block, layout: Layout, path: &Arc<str>) -> Scanned {
+        let mut scanned = Scanned::default();
+        if !layout.may_hold_records(block.bytes) {
+            return scanned;
+        }
+        let found = self.sieve.find(block.bytes);
+        let mut ahead = found.as_slice();
+        layout.for_each_record(block, |record| {
+            if let Some(header) = &record.header {
+                scanned.span_ms = Some(ledger::widened(scanned.span_ms, (header.at_ms, header.at_ms)));
+                scanned.zoned |= header.zoned;
+            }
+            let mut take_before = |end| {
+                let (taken, rest) = ahead.split_at(ahead.iter().take_while(|(at, _)| *at < end).count());
+                ahead = rest;
+                taken
+            };
+            take_before(record.start);
+            let within = take_before(record.start + record.bytes.len());
+            if let Some(message) = record.debug_message_among(StateDumps::PREFIXES) {
+                let at_ms = record.header.map_or(0, |header| header.at_ms);
+                scanned.state_dumps.push((message, at_ms, record.source(path)));
+            } else if !within.is_empty() || !self.unsieved.is_empty() || record.is_alarming() {
+                self.scan_record(&record, within, path, &mut scanned);
+            }
+        });
+        scanned
+    }
+
+    fn scan_record(&self, record: &Record, found: &[(usize, Wanted)], path: &Arc<str>, scanned: &mut Scanned) {
+        let text = record.text(path);
+        let mut candidates = self.unsieved.clone();
+        let mut signal = None;
+        for &(at, wanted) in found {
+            match wanted {
+                Wanted::Pattern(index) => candidates.push(index),
+                Wanted::Message((_, read)) => signal = signal.or_else(|| read(&text, at - record.start)),
+            }
+        }
+        let known = signal.is_some();
+        if let Some((signal, header)) = signal.zip(record.header) {
+            let application = self.focus.application.as_deref();
+            scanned.noted.extend(Noted::new(signal, header.at_ms, &text, application));
+        }
+        if !text.concerns(self.focus.application.as_deref()) {
+            return;
+        }
+        candidates.sort_unstable();
+        candidates.dedup();
+        let matching = candidates.into_iter().filter_map(|index| Some((Some(index), self.patterns[index].key(&text)?)));
+        let mut keys: Vec<_> = matching.collect();
+        if keys.is_empty() && !known && record.is_alarming() {
+            keys.push((None, text.shape()));
+        }
+        if !keys.is_empty() {
+            scanned.matches.push(Match { text: Arc::new(text.into_owned()), keys });
+        }
     }
 }

@@ -1,0 +1,84 @@
+//! What happened, in words that YARN's logs, YuniKorn's log and YuniKorn's events share.
+
+use std::sync::Arc;
+
+use crate::model::{Evidence, Resources};
+
+/// One change to an application, a node or the process that wrote the log.
+#[derive(Clone, Debug)]
+pub struct Event {
+    pub at_ms: i64,
+    /// The application or the node; empty for the process.
+    pub subject: Arc<str>,
+    pub change: Change,
+    pub evidence: Evidence,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Change {
+    Started,
+    Stopped,
+    /// The scheduler began to schedule.
+    Active,
+    Standby,
+    /// The queue configuration was loaded again, with success.
+    Refreshed,
+    /// The JVM stood still, for a garbage collection or because its host did.
+    Pause { ms: i64, in_gc: bool },
+    /// Events that wait for a dispatcher.
+    Backlog { dispatcher: Box<str>, size: i64 },
+
+    /// An application entered this state.
+    State(&'static str),
+    /// Kept only for the application in focus.
+    AttemptState { attempt: i64, state: Box<str> },
+    /// From the event's time on, the application had asks pending.
+    Waited { for_ms: i64 },
+    MasterPlaced { attempt: i64, node: Box<str> },
+    /// An ApplicationMaster was silent for too long.
+    MasterExpired { attempt: i64 },
+    AttemptFailed { attempt: i64, exit_code: i64 },
+    Preempted(Box<Preempted>),
+    /// A NodeManager killed a container that was over its memory limit.
+    MemoryKill { container: Box<str>, is_virtual: bool },
+    ContainerFailed { exit_code: i64 },
+    Reserved { node: Option<Box<str>> },
+    Unreserved { node: Box<str> },
+
+    /// A node entered this state.
+    Node { state: Box<str>, report: Option<Box<str>> },
+    /// The cluster's memory after this node joined or left.
+    ClusterSize { memory_mb: i64 },
+}
+
+/// A container or pod that was taken from an application.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Preempted {
+    /// The container id or the allocation key.
+    pub key: String,
+    pub size: Option<Resources>,
+    pub is_master: bool,
+    /// The application that it was taken for.
+    pub by: Option<String>,
+    /// For how long it had run.
+    pub ran_ms: Option<i64>,
+    /// How long before this the application was last given anything.
+    pub since_allocation_ms: Option<i64>,
+}
+
+impl Change {
+    /// Whether its subject is an application.
+    pub fn is_of_application(&self) -> bool {
+        !self.is_of_process() && !matches!(self, Self::Node { .. } | Self::ClusterSize { .. })
+    }
+
+    pub fn is_of_process(&self) -> bool {
+        use Change::{Active, Backlog, Pause, Refreshed, Standby, Started, Stopped};
+        matches!(self, Started | Stopped | Active | Standby | Refreshed | Pause { .. } | Backlog { .. })
+    }
+}
+
+/// Whether an application in this state, of either scheduler, has ended.
+pub fn is_final_state(state: &str) -> bool {
+    matches!(state, "FINISHED" | "FAILED" | "KILLED" | "Completed" | "Failed" | "Rejected" | "Expired")
+}

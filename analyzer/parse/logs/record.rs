@@ -1,0 +1,153 @@
+//! One record of a log with its stack trace: as bytes while it is only passed over, and as text once it matters.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::header::{Header, Level, message_start};
+use crate::model::{Evidence, Excerpt, Source};
+
+/// Patterns see this much of a record.
+const MAX_RECORD_BYTES: usize = 32 << 10;
+const MAX_LINE_BYTES: usize = 400;
+const EXCERPT_LINES: usize = 12;
+const SHAPE_WORDS: usize = 14;
+
+#[derive(Clone, Copy)]
+pub struct Record<'a> {
+    pub bytes: &'a [u8],
+    pub first_line: &'a [u8],
+    pub header: Option<Header>,
+    /// Where it begins in its block.
+    pub start: usize,
+    pub line: u64,
+    /// Where it begins in its file.
+    pub offset: u64,
+}
+
+impl<'a> Record<'a> {
+    /// An error, or a warning with a stack trace.
+    pub fn is_alarming(&self) -> bool {
+        match self.header.map(|header| header.level) {
+            Some(Level::Error) => true,
+            Some(Level::Warn) => memchr::memmem::find(&self.bytes[self.first_line.len()..], b"\tat ").is_some(),
+            _ => false,
+        }
+    }
+
+    /// The message of a DEBUG record, if it starts with one of `prefixes`.
+    #[inline]
+    pub fn debug_message_among(&self, prefixes: &[&str]) -> Option<String> {
+        let rest = &self.first_line[self.header.filter(|header| header.level == Level::Debug)?.end..];
+        let message = rest[message_start(rest)..].trim_ascii();
+        let wanted = prefixes.iter().any(|prefix| message.starts_with(prefix.as_bytes()));
+        wanted.then(|| String::from_utf8_lossy(message).into_owned())
+    }
+
+    pub fn source(&self, path: &Arc<str>) -> Source {
+        Source { path: path.clone(), line: self.line, offset: self.offset }
+    }
+
+    pub fn text(&self, path: &Arc<str>) -> Text<'a> {
+        let bytes = self.bytes[..self.bytes.len().min(MAX_RECORD_BYTES)].trim_ascii_end();
+        let whole = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
+        Text { whole, header: self.header, source: self.source(path) }
+    }
+}
+
+pub struct Text<'a> {
+    pub whole: Cow<'a, str>,
+    pub header: Option<Header>,
+    pub source: Source,
+}
+
+impl Text<'_> {
+    pub fn into_owned(self) -> Text<'static> {
+        Text { whole: Cow::Owned(self.whole.into_owned()), header: self.header, source: self.source }
+    }
+
+    /// All that precedes the position.
+    pub fn before(&self, at: usize) -> &str {
+        self.whole.get(..at).unwrap_or_default()
+    }
+
+    /// The word that ends at or before the position.
+    pub fn word_before(&self, at: usize) -> &str {
+        self.before(at).split_ascii_whitespace().next_back().unwrap_or_default()
+    }
+
+    /// The rest of the line from the position.
+    pub fn line_from(&self, at: usize) -> &str {
+        first_line(self.whole.get(at..).unwrap_or_default())
+    }
+
+    /// The words of the line from the position.
+    pub fn word_from(&self, at: usize, skipped: usize) -> Option<&str> {
+        self.line_from(at).split_ascii_whitespace().nth(skipped)
+    }
+
+    /// The rest of the line after the first `mark` in the record.
+    pub fn after(&self, mark: &str) -> Option<&str> {
+        Some(self.line_from(self.whole.find(mark)? + mark.len()))
+    }
+
+    /// The first line of the message.
+    pub fn message(&self) -> &str {
+        let rest = self.line_from(self.header.map_or(0, |header| header.end));
+        let start = self.header.map_or(0, |_| message_start(rest.as_bytes()));
+        clipped(rest[start..].trim())
+    }
+
+    /// The deepest exception of the stack trace, which is the one that says what went wrong.
+    pub fn cause(&self) -> Option<&str> {
+        let below = || self.whole.lines().skip(1);
+        let deepest = below().filter_map(|line| line.strip_prefix("Caused by: ")).last();
+        let is_exception = |line: &&str| {
+            let class = line.split([':', ' ']).next().unwrap_or_default();
+            class.contains("Exception") || class.ends_with("Error")
+        };
+        deepest.or_else(|| below().find(is_exception)).map(|line| clipped(line.trim()))
+    }
+
+    /// Evidence that shows the line which holds position `at`, with the lines around it in the record.
+    pub fn evidence(&self, at: usize) -> Evidence {
+        let before = &self.whole.as_bytes()[..at.min(self.whole.len())];
+        let index = memchr::memchr_iter(b'\n', before).count();
+        let start = memchr::memrchr(b'\n', before).map_or(0, |end| end + 1);
+        let (line, offset) = (self.source.line + index as u64, self.source.offset + start as u64);
+        let text = if index == 0 { self.message() } else { clipped(self.line_from(start).trim()) };
+        let skipped = index.saturating_sub(EXCERPT_LINES / 3);
+        let lines: Vec<_> = self.whole.lines().skip(skipped).take(EXCERPT_LINES).map(clipped).collect();
+        let excerpt = Excerpt { first_line: self.source.line + skipped as u64, text: lines.join("\n") };
+        let source = Source { path: self.source.path.clone(), line, offset };
+        Evidence { source, text: text.to_owned(), excerpt: Some(Arc::new(excerpt)) }
+    }
+
+    /// The message without what changes from one time to the next, and the class of its exception.
+    pub fn shape(&self) -> String {
+        let message = self.message();
+        let words = message.split_whitespace().take_while(|word| !word.starts_with("{\"")).take(SHAPE_WORDS);
+        let varies = |word: &str| word.contains(|letter: char| letter.is_ascii_digit() || "/@'\"".contains(letter));
+        let mut words: Vec<_> = words.map(|word| if varies(word) { "*" } else { word }).collect();
+        words.dedup();
+        let class = self.cause().and_then(|cause| cause.split([':', ' ']).next()?.rsplit('.').next());
+        class.map_or_else(|| words.join(" "), |class| format!("{} ({class})", words.join(" ")))
+    }
+
+    /// Whether the record is about this application, or about none.
+    pub fn concerns(&self, application: Option<&str>) -> bool {
+        let Some(application) = application else { return true };
+        // The ids of attempts and containers share the application's numbers.
+        let own = application.strip_prefix("application").unwrap_or(application);
+        let goes_on = |at: usize| self.whole[at + own.len()..].starts_with(|next: char| next.is_ascii_alphanumeric());
+        let marks = ["application_1", "appattempt_1", "container_1", "container_e", "ppID\":", "pplicationID\":"];
+        self.whole.match_indices(own).any(|(at, _)| !goes_on(at)) || !marks.iter().any(|mark| self.whole.contains(mark))
+    }
+}
+
+fn first_line(text: &str) -> &str {
+    text[..memchr::memchr(b'\n', text.as_bytes()).unwrap_or(text.len())].trim_end_matches('\r')
+}
+
+fn clipped(line: &str) -> &str {
+    &line[..line.floor_char_boundary(MAX_LINE_BYTES)]
+}
