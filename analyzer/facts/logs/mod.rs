@@ -1,11 +1,56 @@
-//! Logs and events: rule hits, errors by shape, and the timeline.
+//! Logs and events: what rules' patterns matched, the errors that nothing matched, and what the events add up to.
+//!
+//! [`Clock`] puts every file on one time axis and [`History`] merges their events. The other modules each read one
+//! kind of fact off that history, together with what the samples say of the same thing.
 
+mod clock;
+mod exit_codes;
+mod failures;
+mod history;
 mod hits;
+mod lifelines;
+mod preemption;
+mod process;
+mod summary;
+
+pub use clock::Clock;
+pub use exit_codes::exit_meaning;
+pub use history::{History, Moment};
+pub use hits::{LogError, LogHits};
+pub use lifelines::Lifeline;
 
 use crate::facts::schema::{Schema, Subject};
 use crate::facts::{Facts, Inputs};
 
-pub const SUBJECTS: &[&Schema] = &[LogHits::SCHEMA];
+pub const SUBJECTS: &[&Schema] = &[
+    LogHits::SCHEMA,
+    LogError::SCHEMA,
+    summary::LogSummary::SCHEMA,
+    summary::LoggedNode::SCHEMA,
+    Lifeline::SCHEMA,
+    preemption::Preemption::SCHEMA,
+    failures::Failure::SCHEMA,
+    failures::FailingNode::SCHEMA,
+    failures::Launch::SCHEMA,
+    process::Backlog::SCHEMA,
+    process::Pauses::SCHEMA,
+];
 
-pub fn derive(_inputs: &Inputs, _facts: &mut Facts) {}
-pub use hits::LogHits;
+pub fn derive(inputs: &Inputs, facts: &mut Facts) {
+    let history = History::of(inputs.artifacts, inputs.series, inputs.focus);
+    let has_log = !history.clock.logs.is_empty();
+    if has_log || inputs.series.latest.applications.is_some() {
+        facts.put(lifelines::derive(&history, inputs.series));
+        facts.put(preemption::derive(&history, inputs.series));
+        failures::derive(&history, inputs.series, facts);
+    }
+    if has_log {
+        hits::derive(&history, inputs.patterns, facts);
+        facts.put(process::pauses(&history));
+    }
+    if history.clock.scheduler_end_ms().is_some() {
+        facts.put(process::backlogs(&history));
+        facts.put(failures::launches(&history));
+        summary::derive(&history, facts);
+    }
+}

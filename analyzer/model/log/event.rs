@@ -14,7 +14,7 @@ pub struct Event {
     pub evidence: Evidence,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Change {
     Started,
     Stopped,
@@ -52,7 +52,7 @@ pub enum Change {
 }
 
 /// A container or pod that was taken from an application.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Preempted {
     /// The container id or the allocation key.
     pub key: String,
@@ -69,12 +69,13 @@ pub struct Preempted {
 impl Change {
     /// Whether its subject is an application.
     pub fn is_of_application(&self) -> bool {
-        !self.is_of_process() && !matches!(self, Self::Node { .. } | Self::ClusterSize { .. })
+        use Change::{Backlog, ClusterSize, Node, Pause, Refreshed};
+        !self.is_break() && !matches!(self, Refreshed | Pause { .. } | Backlog { .. } | Node { .. } | ClusterSize { .. })
     }
 
-    pub fn is_of_process(&self) -> bool {
-        use Change::{Active, Backlog, Pause, Refreshed, Standby, Started, Stopped};
-        matches!(self, Started | Stopped | Active | Standby | Refreshed | Pause { .. } | Backlog { .. })
+    /// Whether the process forgets here what it held in memory.
+    pub fn is_break(&self) -> bool {
+        matches!(self, Self::Started | Self::Stopped | Self::Active | Self::Standby)
     }
 }
 

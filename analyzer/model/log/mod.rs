@@ -44,6 +44,16 @@ pub struct Focus {
     pub application: Option<String>,
 }
 
+impl Focus {
+    pub fn holds(&self, at_ms: i64) -> bool {
+        self.since_ms.is_none_or(|since_ms| since_ms <= at_ms) && self.until_ms.is_none_or(|until_ms| at_ms <= until_ms)
+    }
+
+    pub fn includes(&self, application: &str) -> bool {
+        self.application.as_ref().is_none_or(|wanted| wanted == application)
+    }
+}
+
 /// The part of a log that outlives the scan. None of it grows with the length of the file.
 #[derive(Clone, Debug, Default)]
 pub struct Log {

@@ -185,11 +185,11 @@ impl Ledger {
 
     fn happen(&mut self, mut event: Event) {
         match &mut event.change {
-            Change::Started | Change::Stopped | Change::Standby | Change::Active => {
-                let is_active = event.change == Change::Active;
+            change if change.is_break() => {
+                let is_active = *change == Change::Active;
                 self.active_since_ms = is_active.then_some(event.at_ms);
                 // A ResourceManager also steps down on its way out, which does not make it a standby.
-                let is_standby = event.change == Change::Standby;
+                let is_standby = *change == Change::Standby;
                 self.origin.standby = (is_active || is_standby).then_some(is_standby);
                 self.origin.started_ms = None;
                 self.reservations.clear();
