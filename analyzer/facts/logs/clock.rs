@@ -58,7 +58,8 @@ impl<'a> Clock<'a> {
     /// Seconds from a moment to the capture. What was logged after the capture is as old as it is far from the capture
     /// or from the end of the logs, whichever is nearer.
     pub fn age_secs(&self, at_ms: i64) -> i64 {
-        let distance = |to_ms: Option<i64>| to_ms.map_or(i64::MAX, |to_ms| to_ms.saturating_sub(at_ms).saturating_abs());
+        let distance =
+            |to_ms: Option<i64>| to_ms.map_or(i64::MAX, |to_ms| to_ms.saturating_sub(at_ms).saturating_abs());
         let after_capture = self.now_ms.is_some_and(|now_ms| at_ms > now_ms);
         distance(self.now_ms).min(distance(self.end_ms.filter(|_| after_capture))) / 1000
     }
@@ -71,7 +72,8 @@ impl<'a> Clock<'a> {
 
     /// When the scheduler last gave out a container: to anyone, or to one application that has not ended.
     pub fn last_allocation_ms(&self, application: Option<&str>) -> Option<i64> {
-        let last = |log: &Log| application.map_or(log.last_allocation_ms, |id| log.last_allocations_ms.get(id).copied());
+        let last =
+            |log: &Log| application.map_or(log.last_allocation_ms, |id| log.last_allocations_ms.get(id).copied());
         self.of_scheduler().filter_map(|placed| Some(last(placed.log)? - placed.offset_ms)).max()
     }
 

@@ -98,7 +98,8 @@ struct Exit<'a> {
 pub fn derive(history: &History, series: &Series, facts: &mut Facts) {
     let mut failures: BTreeMap<&str, Failure> = BTreeMap::new();
     let mut all_exits = Vec::new();
-    let failing: FxHashSet<_> = history.moments.iter().filter(|it| is_failure(it.change())).map(Moment::subject).collect();
+    let failing: FxHashSet<_> =
+        history.moments.iter().filter(|it| is_failure(it.change())).map(Moment::subject).collect();
     for (id, moments) in grouped(&history.moments, |moment| failing.get(moment.subject()).copied()) {
         let exits = exits(&moments);
         failures.extend(from_log(&moments, &exits, history).map(|failure| (id, failure)));
@@ -107,7 +108,8 @@ pub fn derive(history: &History, series: &Series, facts: &mut Facts) {
     let reports = series.latest.applications.iter().flatten();
     for report in reports.filter(|report| report.state == "FAILED" && history.focus.includes(&report.id)) {
         let text = report.diagnostics.as_deref().unwrap_or_default();
-        let code = number_after(text, "exitCode: ").filter(|_| report.finished_ms.is_none_or(|at_ms| history.focus.holds(at_ms)));
+        let code = number_after(text, "exitCode: ")
+            .filter(|_| report.finished_ms.is_none_or(|at_ms| history.focus.holds(at_ms)));
         if let Some(code) = code {
             add_diagnostics(failures.entry(&report.id).or_default(), report, text, code, series.now_ms);
         }
@@ -116,7 +118,8 @@ pub fn derive(history: &History, series: &Series, facts: &mut Facts) {
     let lifelines = facts.all::<Lifeline>();
     let is_late = |failure: &&Failure| failure.age_secs.is_none_or(|secs| secs < LATELY_SECS);
     let failing_lately = failures.values().filter(is_late).count();
-    let alive_lately = lifelines.iter().filter(|it| !it.ended || it.state_secs < LATELY_SECS).count().max(failing_lately);
+    let alive_lately =
+        lifelines.iter().filter(|it| !it.ended || it.state_secs < LATELY_SECS).count().max(failing_lately);
     let complete = |(id, failure): (&str, Failure)| {
         let lifeline = lifelines.binary_search_by(|lifeline| lifeline.name.as_str().cmp(id)).ok();
         Failure {
@@ -246,9 +249,12 @@ pub fn launches(history: &History) -> Vec<Launch> {
             Change::MasterPlaced { attempt, node } => drop(open.insert(moment.subject(), (moment, *attempt, node))),
             Change::MasterExpired { .. } => *expired.entry(moment.subject()).or_insert(0) += 1,
             Change::State("RUNNING") => {
-                last_registered_ms = last_registered_ms.max(open.remove(moment.subject()).map(|(placed, ..)| placed.at_ms));
+                last_registered_ms =
+                    last_registered_ms.max(open.remove(moment.subject()).map(|(placed, ..)| placed.at_ms));
             }
-            Change::AttemptFailed { .. } | Change::State("FINAL_SAVING" | "KILLING") => drop(open.remove(moment.subject())),
+            Change::AttemptFailed { .. } | Change::State("FINAL_SAVING" | "KILLING") => {
+                drop(open.remove(moment.subject()))
+            }
             _ => {}
         }
     }

@@ -49,7 +49,8 @@ impl<'a> History<'a> {
         let mut moments = Vec::new();
         for placed in &clock.logs {
             let writer = placed.log.writer;
-            let all = placed.log.events.iter().map(|event| Moment { at_ms: event.at_ms - placed.offset_ms, writer, event });
+            let all =
+                placed.log.events.iter().map(|event| Moment { at_ms: event.at_ms - placed.offset_ms, writer, event });
             moments.extend(all.filter(|moment| {
                 let lasts = matches!(moment.change(), Change::State(_) | Change::Waited { .. } | Change::Node { .. });
                 (focus.holds(moment.at_ms) || lasts && cut(moment.at_ms) == moment.at_ms)

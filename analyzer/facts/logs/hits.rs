@@ -101,7 +101,9 @@ pub fn derive(history: &History, patterns: &[LogPattern], facts: &mut Facts) {
             (follows(active_ms), follows(allocated_ms), follows(refreshed_ms));
         match pattern {
             Some(pattern) => matched.push(LogHits { pattern, ..fact }),
-            None => errors.push(LogError { name: fact.name.clone(), basis: fact.basis.clone(), records: fact, place: 0 }),
+            None => {
+                errors.push(LogError { name: fact.name.clone(), basis: fact.basis.clone(), records: fact, place: 0 })
+            }
         }
     }
     errors.sort_by_key(|error| (!error.records.from_scheduler, Reverse(error.records.last_ms)));
@@ -114,7 +116,11 @@ pub fn derive(history: &History, patterns: &[LogPattern], facts: &mut Facts) {
 fn sum(history: &History, files: &[(&Placed, &Hits)], window_secs: Option<i64>) -> Option<LogHits> {
     let History { clock, focus, .. } = history;
     let in_focus = |&(placed, hits): &(&Placed, &Hits)| -> Vec<Run> {
-        let shift = |run: &Run| Run { first_ms: run.first_ms - placed.offset_ms, last_ms: run.last_ms - placed.offset_ms, ..*run };
+        let shift = |run: &Run| Run {
+            first_ms: run.first_ms - placed.offset_ms,
+            last_ms: run.last_ms - placed.offset_ms,
+            ..*run
+        };
         hits.tally.runs.iter().map(shift).filter(|run| focus.holds(run.first_ms) || focus.holds(run.last_ms)).collect()
     };
     let runs = Tally::union(&files.iter().map(in_focus).collect::<Vec<_>>());
@@ -147,7 +153,9 @@ fn sum(history: &History, files: &[(&Placed, &Hits)], window_secs: Option<i64>) 
         cause: last.cause.clone(),
         process: placed.log.writer.into(),
         from_scheduler: placed.log.writer.may_be_scheduler(),
-        basis: Basis::seen(earlier.iter().take(1).map(|(.., first)| *first).chain([last]).map(|it| it.evidence.clone()).collect()),
+        basis: Basis::seen(
+            earlier.iter().take(1).map(|(.., first)| *first).chain([last]).map(|it| it.evidence.clone()).collect(),
+        ),
         ..LogHits::default()
     })
 }

@@ -71,7 +71,8 @@ fn usual_secs(state: &str) -> Option<i64> {
 }
 
 pub fn derive(history: &History, series: &Series) -> Vec<Lifeline> {
-    let charted = |moment: &Moment| matches!(moment.change(), Change::State(_) | Change::Waited { .. } | Change::Preempted(_));
+    let charted =
+        |moment: &Moment| matches!(moment.change(), Change::State(_) | Change::Waited { .. } | Change::Preempted(_));
     let logged = grouped(&history.moments, |moment| charted(moment).then(|| moment.subject()));
     let mut sources: BTreeMap<_, _> = logged.into_iter().map(|(id, moments)| (id, (moments, Vec::new()))).collect();
     for application in series.latest.applications.iter().flatten().filter(|it| history.focus.includes(&it.id)) {
@@ -85,7 +86,13 @@ pub fn derive(history: &History, series: &Series) -> Vec<Lifeline> {
     sources.into_iter().filter_map(lifeline).collect()
 }
 
-fn lifeline(id: &str, moments: &[Moment], reports: &[&Application], history: &History, series: &Series) -> Option<Lifeline> {
+fn lifeline(
+    id: &str,
+    moments: &[Moment],
+    reports: &[&Application],
+    history: &History,
+    series: &Series,
+) -> Option<Lifeline> {
     let History { clock, focus, .. } = history;
     let logged = moments.iter().filter_map(|moment| match moment.change() {
         Change::State(state) => Some((moment.at_ms, *state)),
@@ -122,13 +129,16 @@ fn lifeline(id: &str, moments: &[Moment], reports: &[&Application], history: &Hi
             (Change::Waited { for_ms }, Some(open)) if moment.at_ms <= open.to_ms => {
                 open.to_ms = open.to_ms.max((moment.at_ms + for_ms).min(until_ms));
             }
-            (Change::Waited { for_ms }, _) => waits.extend(span("pending", moment.at_ms, (moment.at_ms + for_ms).min(until_ms))),
+            (Change::Waited { for_ms }, _) => {
+                waits.extend(span("pending", moment.at_ms, (moment.at_ms + for_ms).min(until_ms)))
+            }
             (Change::Preempted(_), _) => preempted_ms.push(moment.at_ms),
             _ => {}
         }
     }
     let entered = moments.iter().rfind(|moment| matches!(moment.change(), Change::State(to) if *to == state));
-    let evidence = entered.map(Moment::evidence).or_else(|| Some(reports.last()?.source.shows(format!("{id} {state}"))));
+    let evidence =
+        entered.map(Moment::evidence).or_else(|| Some(reports.last()?.source.shows(format!("{id} {state}"))));
     Some(Lifeline {
         name: id.to_owned(),
         state: state.to_owned(),
@@ -143,9 +153,10 @@ fn lifeline(id: &str, moments: &[Moment], reports: &[&Application], history: &Hi
 
 /// Adds what a poorer source knows of the time before and after the changes so far.
 fn extend_outwards<'a>(changes: &mut Vec<(i64, &'a str)>, more: impl Iterator<Item = (i64, &'a str)>) {
-    let covered = changes.first().zip(changes.last()).map(|(first, last)| {
-        first.0.saturating_sub(SAME_CHANGE_MS)..=last.0.saturating_add(SAME_CHANGE_MS)
-    });
+    let covered = changes
+        .first()
+        .zip(changes.last())
+        .map(|(first, last)| first.0.saturating_sub(SAME_CHANGE_MS)..=last.0.saturating_add(SAME_CHANGE_MS));
     changes.extend(more.filter(|(at_ms, _)| covered.as_ref().is_none_or(|covered| !covered.contains(at_ms))));
     changes.sort_by_key(|(at_ms, _)| *at_ms);
 }
@@ -162,7 +173,8 @@ fn reported(application: &Application) -> impl Iterator<Item = (i64, &str)> {
     };
     let has_run = is_yarn && matches!(application.phase, Phase::Running | Phase::Ended);
     // Before 2.10 a report does not say when the ApplicationMaster was launched.
-    let launched_ms = application.launched_ms.or(application.submitted_ms.filter(|_| application.phase == Phase::Running));
+    let launched_ms =
+        application.launched_ms.or(application.submitted_ms.filter(|_| application.phase == Phase::Running));
     let changes = [
         (application.submitted_ms, first),
         (launched_ms.filter(|_| has_run), "RUNNING"),

@@ -64,7 +64,9 @@ pub fn derive(history: &History, series: &Series) -> Vec<Preemption> {
         let has_ended = |moment: &&Moment| matches!(moment.change(), Change::State(state) if is_final_state(state));
         for end in history.moments.iter().filter(has_ended) {
             // YuniKorn lets an id come back.
-            victims.entry(end.subject()).and_modify(|it| it.ended = Some(history.clock.age_secs(end.at_ms)) <= it.age_secs);
+            victims
+                .entry(end.subject())
+                .and_modify(|it| it.ended = Some(history.clock.age_secs(end.at_ms)) <= it.age_secs);
         }
     }
     let reports = series.latest.applications.iter().flatten().filter(|report| history.focus.includes(&report.id));

@@ -95,7 +95,8 @@ pub fn pauses(history: &History) -> Vec<Pauses> {
         _ => None,
     });
     let standby_ms = history.last_ms(|moment| *moment.change() == Change::Standby);
-    let length = |moment: &Moment| if let Change::Pause { ms, in_gc } = moment.change() { (*ms, *in_gc) } else { (0, false) };
+    let length =
+        |moment: &Moment| if let Change::Pause { ms, in_gc } = moment.change() { (*ms, *in_gc) } else { (0, false) };
     let sum = |(name, pauses): (&str, Vec<Moment>)| {
         let last = pauses.last()?;
         let pauses = &pauses[pauses.partition_point(|pause| last.at_ms - pause.at_ms > PERIOD_MS)..];

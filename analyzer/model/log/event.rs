@@ -24,31 +24,64 @@ pub enum Change {
     /// The queue configuration was loaded again, with success.
     Refreshed,
     /// The JVM stood still, for a garbage collection or because its host did.
-    Pause { ms: i64, in_gc: bool },
+    Pause {
+        ms: i64,
+        in_gc: bool,
+    },
     /// Events that wait for a dispatcher.
-    Backlog { dispatcher: Box<str>, size: i64 },
+    Backlog {
+        dispatcher: Box<str>,
+        size: i64,
+    },
 
     /// An application entered this state.
     State(&'static str),
     /// Kept only for the application in focus.
-    AttemptState { attempt: i64, state: Box<str> },
+    AttemptState {
+        attempt: i64,
+        state: Box<str>,
+    },
     /// From the event's time on, the application had asks pending.
-    Waited { for_ms: i64 },
-    MasterPlaced { attempt: i64, node: Box<str> },
+    Waited {
+        for_ms: i64,
+    },
+    MasterPlaced {
+        attempt: i64,
+        node: Box<str>,
+    },
     /// An ApplicationMaster was silent for too long.
-    MasterExpired { attempt: i64 },
-    AttemptFailed { attempt: i64, exit_code: i64 },
+    MasterExpired {
+        attempt: i64,
+    },
+    AttemptFailed {
+        attempt: i64,
+        exit_code: i64,
+    },
     Preempted(Box<Preempted>),
     /// A NodeManager killed a container that was over its memory limit.
-    MemoryKill { container: Box<str>, is_virtual: bool },
-    ContainerFailed { exit_code: i64 },
-    Reserved { node: Option<Box<str>> },
-    Unreserved { node: Box<str> },
+    MemoryKill {
+        container: Box<str>,
+        is_virtual: bool,
+    },
+    ContainerFailed {
+        exit_code: i64,
+    },
+    Reserved {
+        node: Option<Box<str>>,
+    },
+    Unreserved {
+        node: Box<str>,
+    },
 
     /// A node entered this state.
-    Node { state: Box<str>, report: Option<Box<str>> },
+    Node {
+        state: Box<str>,
+        report: Option<Box<str>>,
+    },
     /// The cluster's memory after this node joined or left.
-    ClusterSize { memory_mb: i64 },
+    ClusterSize {
+        memory_mb: i64,
+    },
 }
 
 /// A container or pod that was taken from an application.
@@ -70,7 +103,8 @@ impl Change {
     /// Whether its subject is an application.
     pub fn is_of_application(&self) -> bool {
         use Change::{Backlog, ClusterSize, Node, Pause, Refreshed};
-        !self.is_break() && !matches!(self, Refreshed | Pause { .. } | Backlog { .. } | Node { .. } | ClusterSize { .. })
+        !self.is_break()
+            && !matches!(self, Refreshed | Pause { .. } | Backlog { .. } | Node { .. } | ClusterSize { .. })
     }
 
     /// Whether the process forgets here what it held in memory.

@@ -130,7 +130,8 @@ impl Survey {
             let rest = &line[header.end..];
             Some(String::from_utf8_lossy(&rest[..message_start(rest)]).to_ascii_lowercase())
         };
-        let loggers: Vec<_> = lines().take(if layout == Layout::Dump { 0 } else { 400 }).filter_map(logger).take(60).collect();
+        let loggers: Vec<_> =
+            lines().take(if layout == Layout::Dump { 0 } else { 400 }).filter_map(logger).take(60).collect();
         let writer = if is_container_output { Writer::Other } else { writer_of(&loggers, path) };
         let scheduler = match writer {
             Writer::YuniKorn => Some(Scheduler::YuniKorn),

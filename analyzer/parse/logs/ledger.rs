@@ -25,13 +25,28 @@ const NOTABLE_WAIT_MS: i64 = 3_000;
 pub enum Signal {
     /// A change to this application or node, or to the process where the name is empty.
     Event(Arc<str>, Change),
-    Started { version: Option<String> },
-    Asked { application: String, key: String, size: Option<Resources> },
-    Allocated { application: String, key: String },
+    Started {
+        version: Option<String>,
+    },
+    Asked {
+        application: String,
+        key: String,
+        size: Option<Resources>,
+    },
+    Allocated {
+        application: String,
+        key: String,
+    },
     /// An empty key withdraws every ask.
-    Withdrawn { application: String, key: String },
+    Withdrawn {
+        application: String,
+        key: String,
+    },
     Reserved(Box<Reservation>),
-    Unreserved { application: String, node: String },
+    Unreserved {
+        application: String,
+        node: String,
+    },
     /// The record was written at this moment of UTC.
     Clock(i64),
     Scheduler(Scheduler),
@@ -106,7 +121,12 @@ impl Ledger {
     }
 
     pub fn add(&mut self, Noted { signal, at_ms, evidence }: Noted) {
-        let change = |application: &str, change| Event { at_ms, subject: application.into(), change, evidence: evidence.clone() };
+        let change = |application: &str, change| Event {
+            at_ms,
+            subject: application.into(),
+            change,
+            evidence: evidence.clone(),
+        };
         match signal {
             Signal::Event(subject, change) => self.happen(Event { at_ms, subject, change, evidence }),
             Signal::Started { version } => {
@@ -225,7 +245,8 @@ impl Ledger {
         kept.push((self.events_seen, event));
         if kept.len() > most {
             // An application that has not ended keeps its past: it may be the one that is stuck.
-            let ends = kept[..most / 2].iter().filter(|(_, it)| matches!(it.change, Change::State(to) if is_final_state(to)));
+            let ends =
+                kept[..most / 2].iter().filter(|(_, it)| matches!(it.change, Change::State(to) if is_final_state(to)));
             let ended: FxHashSet<_> = ends.map(|(_, event)| event.subject.clone()).collect();
             kept.retain(|(_, event)| !ended.contains(&event.subject));
             kept.drain(..kept.len().saturating_sub(most * 3 / 4));
@@ -268,7 +289,8 @@ impl Ledger {
         let place = (host(&seen.node).to_owned(), application);
         let before = self.reservations.remove(&place);
         let is_new = before.is_none();
-        let (since_ms, source) = before.map_or((Some(at_ms), source.clone()), |before| (before.since_ms, before.source));
+        let (since_ms, source) =
+            before.map_or((Some(at_ms), source.clone()), |before| (before.since_ms, before.source));
         self.reservations.insert(place, Reservation { since_ms, source, may_be_stale: true, ..seen });
         is_new
     }
