@@ -1,8 +1,11 @@
-//! Facts that only YuniKorn has: gangs, its books and health checks, and whether its scheduling loop still turns.
+//! Facts that only YuniKorn has: gangs, its books and health checks, its queue file, and whether its scheduling loop still turns.
 
 mod accounting;
+mod configuration;
 mod gang;
+pub mod key;
 mod progress;
+pub mod quantity;
 
 use std::sync::Arc;
 
@@ -15,6 +18,7 @@ pub const SUBJECTS: &[&Schema] = &[
     accounting::Imbalance::SCHEMA,
     accounting::HealthCheck::SCHEMA,
     progress::SchedulingLoop::SCHEMA,
+    configuration::QueueSetting::SCHEMA,
 ];
 
 pub fn derive(inputs: &Inputs, facts: &mut Facts) {
@@ -24,6 +28,9 @@ pub fn derive(inputs: &Inputs, facts: &mut Facts) {
     }
     if let Some(checks) = &sample.kubernetes.health {
         facts.put(accounting::health_checks(checks));
+    }
+    if let Some(settings) = configuration::faulty_settings(inputs) {
+        facts.put(settings);
     }
     let (Some(now_ms), Some(_)) = (inputs.series.now_ms, &sample.applications) else { return };
     facts.put(gang::gangs(sample, now_ms));

@@ -6,12 +6,13 @@
 
 use std::collections::BTreeMap;
 
+use super::YuniKorn;
 use super::keys::{self, Cap};
-use super::{YuniKorn, quantity};
 use crate::facts::scheduling::demands::Demand;
 use crate::facts::scheduling::gate::{Check, Gate};
 use crate::facts::scheduling::replay::Replay;
 use crate::facts::scheduling::search::Knob;
+use crate::facts::yunikorn::quantity;
 use crate::model::{ResourceType, Resources};
 
 /// The steps in which people write a ceiling, the coarsest first.

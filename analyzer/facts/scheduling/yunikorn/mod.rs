@@ -4,7 +4,6 @@ mod keys;
 mod knobs;
 mod nodes;
 mod preemption;
-mod quantity;
 mod quotas;
 
 use rustc_hash::FxHashMap;

@@ -7,11 +7,12 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::keys::{Cap, Key};
-use super::quantity;
+use super::keys::Cap;
 use crate::facts::scheduling::demands::Demand;
 use crate::facts::scheduling::gate::{Check, Gate};
 use crate::facts::scheduling::replay::Replay;
+use crate::facts::yunikorn::key::Key;
+use crate::facts::yunikorn::quantity;
 use crate::model::kubernetes::TrackedUse;
 use crate::model::{Application, Phase, Reason, ResourceType, Resources, Sample, Source, Units};
 
