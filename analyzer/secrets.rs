@@ -219,7 +219,7 @@ fn bare(text: &str, in_query: bool) -> &str {
 }
 
 fn line(text: &str) -> &str {
-    until(text, |letter| matches!(letter, '\r' | '\n'))
+    until(text, |letter| matches!(letter, '\r' | '\n')).split("</").next().unwrap_or_default()
 }
 
 fn until(text: &str, ends: impl Fn(char) -> bool) -> &str {

@@ -1,6 +1,7 @@
 //! The command line: arguments, progress and exit codes.
 
 mod analyze;
+mod collect;
 mod explain;
 mod input;
 mod output;
@@ -38,6 +39,7 @@ enum Command {
     Analyze(analyze::AnalyzeArgs),
     Explain(explain::ExplainArgs),
     Show(show::ShowArgs),
+    Collect(collect::CollectArgs),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(whystuck completions bash)")]
     Completions {
@@ -52,6 +54,7 @@ pub fn run() -> ExitCode {
         Command::Analyze(args) => args.run(),
         Command::Explain(args) => args.run(),
         Command::Show(args) => args.run(),
+        Command::Collect(args) => args.run(),
         Command::Completions { shell } => completions(shell),
     };
     outcome.unwrap_or_else(|error| {

@@ -1,1 +1,106 @@
-//! Saves a bundle from a live scheduler. This is the only code that uses the network.
+//! Saves a bundle from a live scheduler. This is the only code that uses the network, and it only ever sends GET.
+//!
+//! A request that fails leaves its error in the bundle in place of the data: a stuck scheduler hangs several
+//! endpoints, and which ones is evidence.
+
+mod client;
+mod plan;
+mod site;
+mod yarn;
+mod yunikorn;
+
+use std::io::{Cursor, Write};
+use std::time::Duration;
+
+pub use client::{Client, Header};
+pub use plan::Saved;
+pub use site::Site;
+
+use client::Reply;
+use plan::Session;
+
+/// Why nothing was collected.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot reach {site}: {problem}")]
+    Unreachable { site: String, problem: String },
+    #[error("{site} asks for Kerberos, which whystuck does not speak")]
+    Kerberos { site: String, commands: String },
+    #[error("{site} refused the request ({problem}); give it credentials with --header")]
+    Refused { site: String, problem: String },
+    #[error("{site} is neither a ResourceManager nor YuniKorn ({problem}); their usual ports are 8088 and 9080")]
+    NotAScheduler { site: String, problem: String },
+}
+
+/// What was collected.
+pub struct Collection {
+    /// Where from: the active ResourceManager, if the standby was asked.
+    pub site: Site,
+    pub files: Vec<Saved>,
+    /// What the scheduler does not serve, and the user might add.
+    pub missing: Vec<&'static str>,
+}
+
+/// Takes two samples `interval` apart, with all that goes with them. `progress` is told each file that is saved.
+pub fn collect(
+    client: &Client,
+    site: Site,
+    interval: Duration,
+    progress: &(dyn Fn(&Saved) + Sync),
+) -> Result<Collection, Error> {
+    let site = yarn::active(client, site);
+    let session = Session::new(client, &site, interval, progress);
+    let missing = match identify(client, &site)? {
+        Scheduler::Yarn => yarn::collect(&session),
+        Scheduler::YuniKorn => yunikorn::collect(&session),
+    };
+    Ok(Collection { files: session.finish(), site, missing })
+}
+
+#[derive(Clone, Copy)]
+enum Scheduler {
+    Yarn,
+    YuniKorn,
+}
+
+/// Pages that answer even when scheduling has stopped, each with a word that shows whose it is.
+const PROBES: &[(&str, &[&str], Scheduler)] = &[
+    (yarn::INFO, &["clusterInfo", "active RM", "standby RM"], Scheduler::Yarn),
+    (yunikorn::HEALTH, &["HealthChecks"], Scheduler::YuniKorn),
+    ("/ws/v1/stack", &["goroutine "], Scheduler::YuniKorn),
+];
+
+fn identify(client: &Client, site: &Site) -> Result<Scheduler, Error> {
+    let mut first: Option<Reply> = None;
+    for (path, words, scheduler) in PROBES {
+        let reply = client.get(site, path);
+        if words.iter().any(|word| reply.body.contains(word)) {
+            return Ok(*scheduler);
+        }
+        if first.get_or_insert(reply).status != Some(404) {
+            break;
+        }
+    }
+    let reply = first.unwrap_or_default();
+    let problem = reply.problem().unwrap_or_else(|| "its reply is of another kind".into());
+    let (commands, site) = (yarn::curl_commands(site), site.to_string());
+    Err(match reply.status {
+        None => Error::Unreachable { site, problem },
+        Some(401) if reply.asks_for_kerberos => Error::Kerberos { site, commands },
+        Some(300..=399 | 401 | 403) => Error::Refused { site, problem },
+        Some(500..) => Error::Unreachable { site, problem },
+        Some(_) => Error::NotAScheduler { site, problem },
+    })
+}
+
+impl Collection {
+    /// The bundle as one zip archive.
+    pub fn zip(&self) -> zip::result::ZipResult<Vec<u8>> {
+        let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        for file in &self.files {
+            archive.start_file(&file.name, zip::write::SimpleFileOptions::default())?;
+            archive.write_all(file.text.as_bytes())?;
+        }
+        Ok(archive.finish()?.into_inner())
+    }
+}

@@ -51,6 +51,15 @@ pub fn read<'a>(entry: Entry, scanner: impl Fn() -> &'a logs::Scanner, keep_text
     artifact
 }
 
+/// Reads a reply as it came from the scheduler.
+pub fn read_reply(text: &str) -> Artifact {
+    let mut artifact = Artifact::default();
+    if let Found { offset, content: Content::Document(format) } = preamble::find(text) {
+        (format.read)(&text[offset..], &Source::default(), &mut artifact);
+    }
+    artifact
+}
+
 /// Reads one reply after another, as `curl >> file` or a copied terminal session leaves them.
 fn read_replies<'a>(text: &str, scanner: impl Fn() -> &'a logs::Scanner, artifact: &mut Artifact) {
     let mut start = Source::start_of(&artifact.path);
