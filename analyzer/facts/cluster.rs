@@ -1,5 +1,6 @@
 //! The bundle as a whole: whose it is, what it can show, and whether anything waits.
 
+use crate::facts::scheduling::subjects::SchedulerFact;
 use crate::facts::schema::{Schema, Subject, subject, words};
 use crate::facts::{Basis, Facts, Inputs};
 use crate::model::Scheduler;
@@ -49,6 +50,7 @@ subject! {
 
 pub fn derive(inputs: &Inputs, facts: &mut Facts) {
     let latest = &inputs.series.latest;
+    let scheduler = facts.all::<SchedulerFact>().first();
     let cluster = Cluster {
         name: "cluster".into(),
         scheduler: match latest.origin.scheduler {
@@ -66,8 +68,8 @@ pub fn derive(inputs: &Inputs, facts: &mut Facts) {
         applications: latest.applications.as_ref().map(Vec::len),
         has_thread_dump: inputs.artifacts.iter().any(|artifact| !artifact.dumps.is_empty()),
         has_log: inputs.artifacts.iter().any(|artifact| !artifact.logs.is_empty()),
-        waiting: None,
-        advancing: None,
+        waiting: scheduler.filter(|it| it.sees_all_demand || it.waiting.applications > 0).map(|it| it.waiting.applications),
+        advancing: scheduler.and_then(|it| it.advancing),
         basis: Basis::default(),
     };
     facts.put(vec![cluster]);

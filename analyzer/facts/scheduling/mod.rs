@@ -1,6 +1,10 @@
 //! Gate replay: what holds each waiting demand back, and the smallest change that frees it.
+//!
+//! `layout` indexes the capture and `demands` finds what waits. Each scheduler supplies its [`gate::Gates`]; `replay`
+//! walks them, `causes` picks the gate to blame, `search` finds the fix, and `subjects` states all that for the rules.
 
 mod capacity;
+pub mod causes;
 pub mod demands;
 mod fair;
 pub mod fix;
@@ -8,34 +12,31 @@ pub mod gate;
 mod holds;
 mod inferred;
 pub mod layout;
+pub mod progress;
 pub mod replay;
 mod room;
 pub mod search;
+pub mod subjects;
+pub mod what_if;
 mod yunikorn;
 
-use crate::facts::schema::Schema;
+pub use subjects::SUBJECTS;
+pub use what_if::WhatIf;
+
+use crate::facts::config::Settings;
 use crate::facts::{Facts, Inputs};
+use crate::model::{Sample, Scheduler};
 
-pub const SUBJECTS: &[&Schema] = &[];
-
-pub fn derive(_inputs: &Inputs, _facts: &mut Facts) {}
-
-/// Changes to replay with.
-#[derive(Clone, Debug, Default)]
-pub struct WhatIf {
-    /// Settings, as key and value.
-    pub set: Vec<(String, String)>,
-    /// Applications to end.
-    pub without: Vec<String>,
-    /// Nodes to add, each like the partition's commonest.
-    pub add_nodes: usize,
-    /// The most that one container of the subject asks for, as typed: `8g`, `8192`, `4Gi,2`.
-    pub ask_at_most: Option<String>,
+pub fn derive(inputs: &Inputs, facts: &mut Facts) {
+    let gates = gates_of(&inputs.series.latest, inputs.settings);
+    let layout = layout::Layout::new(inputs.series, inputs.settings, &*gates);
+    let progress = progress::Progress::new(&layout, inputs);
+    let walks = causes::walk_all(&layout, &progress);
+    subjects::state(&layout, &walks, &progress, facts);
 }
 
 /// The gates of the bundle's scheduler. Only the Capacity Scheduler's diagnostics can come with no other sign of it.
-pub fn gates_of(sample: &crate::model::Sample, settings: &crate::facts::config::Settings) -> Box<dyn gate::Gates> {
-    use crate::model::Scheduler;
+pub fn gates_of(sample: &Sample, settings: &Settings) -> Box<dyn gate::Gates> {
     match sample.origin.scheduler {
         Some(Scheduler::Fair) => Box::new(fair::Fair::new(sample, settings)),
         Some(Scheduler::YuniKorn) => Box::new(yunikorn::YuniKorn::new(sample, settings)),
