@@ -68,7 +68,9 @@ pub fn derive(inputs: &Inputs, facts: &mut Facts) {
         applications: latest.applications.as_ref().map(Vec::len),
         has_thread_dump: inputs.artifacts.iter().any(|artifact| !artifact.dumps.is_empty()),
         has_log: inputs.artifacts.iter().any(|artifact| !artifact.logs.is_empty()),
-        waiting: scheduler.filter(|it| it.sees_all_demand || it.waiting.applications > 0).map(|it| it.waiting.applications),
+        waiting: scheduler
+            .filter(|it| it.sees_all_demand || it.waiting.applications > 0)
+            .map(|it| it.waiting.applications),
         advancing: scheduler.and_then(|it| it.advancing),
         basis: Basis::default(),
     };

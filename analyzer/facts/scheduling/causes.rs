@@ -38,7 +38,12 @@ pub fn walk_all(layout: &Layout, progress: &Progress) -> Vec<Walk> {
         let gained = demand.application.and_then(|application| progress.gained_secs_ago(layout, application));
         let mut checks = replay.walk(&demand);
         blame_refusals(&demand, &mut checks);
-        Walk { cause: leading(checks.clone()), checks, stalled_secs: demand.wait_secs.into_iter().chain(gained).min(), demand }
+        Walk {
+            cause: leading(checks.clone()),
+            checks,
+            stalled_secs: demand.wait_secs.into_iter().chain(gained).min(),
+            demand,
+        }
     };
     let mut walks: Vec<_> = demands::gather(layout).into_iter().map(walk).collect();
     blame_masters(layout, &mut walks);
@@ -52,9 +57,11 @@ impl Walk {
 
     /// With the statement that decides it.
     pub fn agreement(&self) -> (Agreement, Option<&Evidence>) {
-        let blames = || self.demand.said.iter().filter_map(|(reason, evidence)| Some((Gate::blamed_by(*reason)?, evidence)));
+        let blames =
+            || self.demand.said.iter().filter_map(|(reason, evidence)| Some((Gate::blamed_by(*reason)?, evidence)));
         let Some(gate) = self.gate() else { return (Agreement::Silent, None) };
-        let also_binds = |blamed: Gate| self.checks.iter().any(|check| check.binds() && check.gate.is_reported_as(blamed));
+        let also_binds =
+            |blamed: Gate| self.checks.iter().any(|check| check.binds() && check.gate.is_reported_as(blamed));
         if let Some((_, evidence)) = blames().find(|(blamed, _)| gate.is_reported_as(*blamed)) {
             (Agreement::Agrees, Some(evidence))
         } else if let Some((_, evidence)) = blames().find(|(blamed, _)| blamed.is_limit() && !also_binds(*blamed)) {
@@ -76,11 +83,19 @@ impl Walk {
 /// Activities sample a few nodes. If each of those turned the demand away and nothing else binds, so will the rest.
 fn blame_refusals(demand: &Demand, checks: &mut [Check]) {
     let refusal = |reason: &Reason| matches!(reason, Reason::Blacklisted | Reason::Constraint);
-    let about_it = demand.said.iter().map(|(reason, _)| reason).filter(|reason| !matches!(reason, Reason::PartitionAccess | Reason::Other));
-    let only_refused = about_it.clone().any(refusal) && about_it.clone().all(|reason| refusal(reason) || *reason == Reason::NodeFull);
+    let about_it = demand
+        .said
+        .iter()
+        .map(|(reason, _)| reason)
+        .filter(|reason| !matches!(reason, Reason::PartitionAccess | Reason::Other));
+    let only_refused =
+        about_it.clone().any(refusal) && about_it.clone().all(|reason| refusal(reason) || *reason == Reason::NodeFull);
     let sampled_widely = demand.refused.len() > 2 && demand.application.is_none();
     if only_refused && sampled_widely && !checks.iter().any(Check::binds) {
-        checks.iter_mut().filter(|check| check.gate == Gate::Placement).for_each(|check| check.outcome = Outcome::Binds);
+        checks
+            .iter_mut()
+            .filter(|check| check.gate == Gate::Placement)
+            .for_each(|check| check.outcome = Outcome::Binds);
     }
 }
 
@@ -90,19 +105,27 @@ fn blame_masters(layout: &Layout, walks: &mut [Walk]) {
     let mut smothered = FxHashMap::<_, (Check, Vec<&Demand>)>::default();
     for walk in walks.iter().filter(|walk| !walk.demand.master) {
         if let Some(check) = walk.cause.as_ref().and_then(|cause| under_masters_alone(layout, &walk.demand, cause)) {
-            smothered.entry((walk.demand.queue, walk.demand.partition)).or_insert((check, Vec::new())).1.push(&walk.demand);
+            smothered
+                .entry((walk.demand.queue, walk.demand.partition))
+                .or_insert((check, Vec::new()))
+                .1
+                .push(&walk.demand);
         }
     }
     let all_wait = |queue: usize, waiting: &[&Demand]| {
         let members = layout.queues[queue].applications.iter().map(|&application| &layout.applications[application]);
-        let running = members.filter(|application| application.used.as_ref().is_some_and(Resources::any_positive)).count() as i64;
+        let running =
+            members.filter(|application| application.used.as_ref().is_some_and(Resources::any_positive)).count() as i64;
         match waiting.iter().all(|demand| demand.application.is_some()) {
             true => running > 1 && applications(waiting.iter().copied()) >= running,
             false => layout.queue(queue).active_applications > Some(1),
         }
     };
-    let smothered: FxHashMap<_, _> =
-        smothered.into_iter().filter(|((queue, _), (_, waiting))| all_wait(*queue, waiting)).map(|(key, (check, _))| (key, check)).collect();
+    let smothered: FxHashMap<_, _> = smothered
+        .into_iter()
+        .filter(|((queue, _), (_, waiting))| all_wait(*queue, waiting))
+        .map(|(key, (check, _))| (key, check))
+        .collect();
     for walk in walks.iter_mut().filter(|walk| walk.gate().is_some_and(|gate| !gate.is_incurable())) {
         if let Some(check) = smothered.get(&(walk.demand.queue, walk.demand.partition)) {
             walk.checks.push(check.clone());
@@ -121,7 +144,10 @@ fn under_masters_alone(layout: &Layout, demand: &Demand, cause: &Check) -> Optio
     let (masters, used) = (&layout.queues[owner].held[demand.partition].masters, cause.used.as_ref()?);
     let others = (layout.queues[owner].held[demand.partition].allocated.as_ref()? - masters).at_least_zero();
     let check = Check::within(Gate::Masters, &demand.size, Some(used - &others), cause.limit.clone());
-    let could_ever_fit = !Check::within(Gate::Masters, &demand.size, Some(Resources::default()), cause.limit.clone()).binds();
-    let runs_workers = layout.queues[demand.queue].held[demand.partition].masters.memory() < layout.queues[demand.queue].held[demand.partition].allocated.as_ref()?.memory();
-    (check.binds() && could_ever_fit && !runs_workers).then(|| check.of_queue(demand.queue, &layout.queue(demand.queue).source))
+    let could_ever_fit =
+        !Check::within(Gate::Masters, &demand.size, Some(Resources::default()), cause.limit.clone()).binds();
+    let runs_workers = layout.queues[demand.queue].held[demand.partition].masters.memory()
+        < layout.queues[demand.queue].held[demand.partition].allocated.as_ref()?.memory();
+    (check.binds() && could_ever_fit && !runs_workers)
+        .then(|| check.of_queue(demand.queue, &layout.queue(demand.queue).source))
 }

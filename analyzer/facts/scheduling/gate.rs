@@ -237,6 +237,11 @@ pub trait Gates {
         false
     }
 
+    /// One application is served whole before the next gets anything.
+    fn serves_in_order(&self) -> bool {
+        false
+    }
+
     /// How far an application that has no container yet has come, where the shared reading of it does not apply.
     fn stage(&self, _layout: &Layout, _application: &Application, _queue: usize) -> Option<Stage> {
         None

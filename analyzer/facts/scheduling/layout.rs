@@ -239,8 +239,13 @@ impl<'a> Layout<'a> {
             held.reserved = reserved.clone().unwrap_or_default();
         }
         let allocated = if self.gates.charges_reservations() { used - &held.reserved } else { used.clone() };
-        if let Some(masters) = master_used.as_ref().filter(|_| self.queues[queue].children.is_empty()) {
+        if self.queues[queue].children.is_empty() {
+            let name = &self.partitions[partition].name;
+            let usages = self.queues[queue].applications.iter().flat_map(|&at| &self.applications[at].usage);
+            let of_applications =
+                usages.filter(|(on, _)| on == name).filter_map(|(_, usage)| usage.master_used.as_ref());
             // A master counts from its activation, before it has a container.
+            let masters = master_used.clone().unwrap_or_else(|| of_applications.sum());
             held.masters = masters.map(|kind, amount| amount.min(allocated.get(kind)));
         }
         Held { allocated: Some(allocated), ..held }

@@ -30,12 +30,17 @@ impl<'a> Progress<'a> {
         });
         let idle_secs = layout.age_secs(starts.max());
         let grew = samples().find_map(|sample| sample.queues.as_ref()).map(|queues| {
-            queues.iter().filter_map(|then| Some((then, layout.queue(layout.find_queue(&then.path)?)))).any(|(then, now)| {
-                let rose = |then: Option<i64>, now: Option<i64>| then.zip(now).is_some_and(|(then, now)| now > then);
-                rose(then.containers_ever_allocated, now.containers_ever_allocated) || rose(then.allocated_containers, now.allocated_containers)
-            })
+            queues.iter().filter_map(|then| Some((then, layout.queue(layout.find_queue(&then.path)?)))).any(
+                |(then, now)| {
+                    let rose =
+                        |then: Option<i64>, now: Option<i64>| then.zip(now).is_some_and(|(then, now)| now > then);
+                    rose(then.containers_ever_allocated, now.containers_ever_allocated)
+                        || rose(then.allocated_containers, now.allocated_containers)
+                },
+            )
         });
-        let proposes = layout.sample.activities.as_ref().map(|said| said.iter().any(|said| said.reason == Reason::Allocated));
+        let proposes =
+            layout.sample.activities.as_ref().map(|said| said.iter().any(|said| said.reason == Reason::Allocated));
         let signs = [idle_secs.map(|secs| secs <= RECENT_SECS), grew, proposes];
         Self {
             earlier: earlier.map(|application| (application.id.as_str(), application)).collect(),
@@ -55,7 +60,10 @@ impl<'a> Progress<'a> {
     /// Seconds, at most, since the application last gained a container.
     pub fn gained_secs_ago(&self, layout: &Layout, application: usize) -> Option<i64> {
         let now = &layout.applications[application];
-        let grew = self.earlier.get(now.id.as_str()).is_some_and(|then| then.containers.is_some() && now.containers > then.containers);
+        let grew = self
+            .earlier
+            .get(now.id.as_str())
+            .is_some_and(|then| then.containers.is_some() && now.containers > then.containers);
         self.gap_secs.filter(|_| grew)
     }
 }

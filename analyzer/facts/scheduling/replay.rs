@@ -2,8 +2,9 @@
 //! a change costs only what it changes.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::demands::{Demand, Stage};
 use super::gate::{Check, Gate, Outcome};
@@ -18,6 +19,7 @@ pub struct Replay<'a> {
     pub layout: &'a Layout<'a>,
     changes: FxHashMap<String, String>,
     charges: FxHashMap<Account, Charge>,
+    started: FxHashSet<Arc<str>>,
     pub(super) room: RefCell<Room>,
 }
 
@@ -47,7 +49,13 @@ pub struct Admission {
 
 impl<'a> Replay<'a> {
     pub fn new(layout: &'a Layout<'a>, changes: impl IntoIterator<Item = (String, String)>) -> Self {
-        Self { layout, changes: changes.into_iter().collect(), charges: FxHashMap::default(), room: RefCell::default() }
+        Self {
+            layout,
+            changes: changes.into_iter().collect(),
+            charges: FxHashMap::default(),
+            started: FxHashSet::default(),
+            room: RefCell::default(),
+        }
     }
 
     /// The value that this replay gives a setting, if it changes it.
@@ -108,9 +116,17 @@ impl<'a> Replay<'a> {
 
     /// Places as many of the demands' containers as pass every gate, in order, and charges them.
     pub fn admit_all(&mut self, demands: &[&Demand]) -> Vec<Admission> {
+        let mut budget = MOST_CONTAINERS;
+        if self.layout.gates.serves_in_order() {
+            let admit = |demand: &&Demand| {
+                let admission = self.admit(demand, 0, demand.count.min(budget.max(1)));
+                budget -= admission.placed;
+                admission
+            };
+            return demands.iter().map(admit).collect();
+        }
         // Every application's first container goes before any second one, as heartbeats interleave them.
         let mut admissions: Vec<_> = demands.iter().map(|demand| self.admit(demand, 0, 1)).collect();
-        let mut budget = MOST_CONTAINERS;
         for (demand, admission) in demands.iter().zip(&mut admissions).filter(|(_, first)| first.stopped_by.is_none()) {
             *admission = self.admit(demand, 1, demand.count.min(budget + 1));
             budget -= admission.placed - 1;
@@ -119,14 +135,11 @@ impl<'a> Replay<'a> {
     }
 
     fn admit(&mut self, demand: &Demand, mut placed: i64, until: i64) -> Admission {
-        // Only an inferred demand stands for several applications; any other has started with its first container.
-        let started = (placed > 0 && demand.applications == 1 && placed < until).then(|| Demand {
-            stage: Stage::Active,
-            master: false,
-            ..demand.clone()
-        });
-        let demand = started.as_ref().unwrap_or(demand);
+        let running = std::cell::LazyCell::new(|| Demand { stage: Stage::Active, master: false, ..demand.clone() });
         while placed < until {
+            // An application passes the first gates once. Only a demand without a name stands for several.
+            let demand =
+                if demand.stage < Stage::Active && self.started.contains(&demand.name) { &running } else { demand };
             if let Some(check) = leading(self.walk(demand)) {
                 return Admission { placed, stopped_by: Some(check) };
             }
@@ -140,6 +153,7 @@ impl<'a> Replay<'a> {
                 holders,
                 &Charge { used: demand.size.clone(), masters, applications },
             );
+            self.started.extend(demand.named.then(|| demand.name.clone()));
             placed += 1;
         }
         Admission { placed, stopped_by: None }

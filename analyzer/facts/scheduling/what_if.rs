@@ -2,9 +2,9 @@
 
 use super::demands::{self, Demand, Stage};
 use super::gate::Check;
+use super::inferred;
 use super::layout::Layout;
 use super::replay::{Admission, Charge, Replay};
-use super::inferred;
 use crate::model::{ResourceType, Resources, Units};
 
 /// Changes to replay with.
@@ -43,18 +43,24 @@ impl WhatIf {
         let mut demands = demands::gather(layout);
         if self.add_nodes > 0 {
             let partition = demands.iter().find(|demand| is_subject(demand)).map_or(0, |demand| demand.partition);
-            let sized = || layout.nodes.iter().filter_map(|node| node.total.as_ref()).find(|total| total.any_positive());
-            let size = layout.commonest_node(partition).or_else(sized).ok_or("the bundle shows no node whose size new ones could have")?;
+            let sized =
+                || layout.nodes.iter().filter_map(|node| node.total.as_ref()).find(|total| total.any_positive());
+            let size = layout
+                .commonest_node(partition)
+                .or_else(sized)
+                .ok_or("the bundle shows no node whose size new ones could have")?;
             (0..self.add_nodes.min(MOST_NEW_NODES)).for_each(|_| replay.room.get_mut().add_node(partition, size));
         }
         for id in &self.without {
-            let application = find_application(layout, id).ok_or_else(|| format!("the bundle lists no application `{id}`"))?;
+            let application =
+                find_application(layout, id).ok_or_else(|| format!("the bundle lists no application `{id}`"))?;
             end(&mut replay, application, &demands);
             demands.retain(|demand| demand.application != Some(application));
         }
         if let Some(typed) = &self.ask_at_most {
             for demand in demands.iter_mut().filter(|demand| is_subject(demand)) {
-                let most = parse_size(typed, demand.size.units).ok_or_else(|| format!("`{typed}` is no size: write it like 8g, 8192 or 4Gi,2"))?;
+                let most = parse_size(typed, demand.size.units)
+                    .ok_or_else(|| format!("`{typed}` is no size: write it like 8g, 8192 or 4Gi,2"))?;
                 demand.size = demand.size.map(|kind, amount| most.stated(kind).map_or(amount, |most| most.min(amount)));
             }
         }
@@ -68,7 +74,11 @@ impl WhatIf {
 /// By its id, or by a name or an ending of the id that only it has.
 pub fn find_application(layout: &Layout, typed: &str) -> Option<usize> {
     layout.find_application(typed).or_else(|| {
-        let mut matching = layout.applications.iter().enumerate().filter(|(_, app)| app.name.as_deref() == Some(typed) || app.id.ends_with(typed));
+        let mut matching = layout
+            .applications
+            .iter()
+            .enumerate()
+            .filter(|(_, app)| app.name.as_deref() == Some(typed) || app.id.ends_with(typed));
         matching.next().filter(|_| matching.next().is_none()).map(|(at, _)| at)
     })
 }
@@ -79,11 +89,19 @@ fn end(replay: &mut Replay, at: usize, demands: &[Demand]) {
     let layout = replay.layout;
     let application = &layout.applications[at];
     let Some(queue) = layout.queue_of[at] else { return };
-    let stage = demands.iter().find(|demand| demand.application == Some(at)).map_or(Stage::Active, |demand| demand.stage);
+    let stage =
+        demands.iter().find(|demand| demand.application == Some(at)).map_or(Stage::Active, |demand| demand.stage);
     let holders = [application.user.as_deref(), None];
     replay.room.get_mut().drop_reservations_of(&application.id);
-    replay.charge(queue, 0, holders, &Charge { applications: -i64::from(stage > Stage::NotRunnable), ..Charge::default() });
-    let by_partition = application.usage.iter().filter_map(|(name, usage)| Some((layout.find_partition(name)?, usage.used.clone()?, usage.master_used.clone())));
+    replay.charge(
+        queue,
+        0,
+        holders,
+        &Charge { applications: -i64::from(stage > Stage::NotRunnable), ..Charge::default() },
+    );
+    let by_partition = application.usage.iter().filter_map(|(name, usage)| {
+        Some((layout.find_partition(name)?, usage.used.clone()?, usage.master_used.clone()))
+    });
     let mut held: Vec<_> = by_partition.collect();
     if held.is_empty() {
         held.extend(application.used.clone().map(|used| (0, used, inferred::usual_master(layout, queue))));
@@ -92,7 +110,11 @@ fn end(replay: &mut Replay, at: usize, demands: &[Demand]) {
         let masters = master.filter(|_| stage == Stage::Active).unwrap_or_default().times(-1);
         replay.charge(queue, partition, holders, &Charge { used: used.times(-1), masters, applications: 0 });
         let containers = application.containers.unwrap_or(1).clamp(1, MOST_NEW_NODES as i64);
-        (0..containers).for_each(|_| replay.room.get_mut().release(partition, &used.map(|_, amount| amount / containers)));
+        let average = (0..containers).map(|_| used.map(|_, amount| amount / containers));
+        let mut by_node = std::collections::BTreeMap::<_, Resources>::new();
+        application.kubernetes.pods.iter().for_each(|pod| *by_node.entry(&pod.node).or_default() += &pod.size);
+        let gaps: Vec<_> = if by_node.is_empty() { average.collect() } else { by_node.into_values().collect() };
+        gaps.iter().for_each(|gap| replay.room.get_mut().release(partition, gap));
     }
 }
 

@@ -89,10 +89,19 @@ pub fn applications(layout: &Layout, walks: &[Walk]) -> Vec<ApplicationFact> {
             Phase::Running => PhaseWord::Running,
             Phase::Ended => PhaseWord::Ended,
         };
-        let placed_ms = application.launched_ms.or(wait.and_then(|wait| wait.updated_ms)).or(latest.and_then(|attempt| attempt.started_ms));
+        let placed_ms = application
+            .launched_ms
+            .or(wait.and_then(|wait| wait.updated_ms))
+            .or(latest.and_then(|attempt| attempt.started_ms));
         let diagnostics = application.diagnostics.as_deref().map(str::trim).filter(|text| !text.is_empty());
         let first_line = diagnostics.and_then(|text| text.lines().next());
-        let shown = [&application.id, " is ", &application.state, if first_line.is_some() { ": " } else { "" }, first_line.unwrap_or_default()];
+        let shown = [
+            application.id.as_str(),
+            " is ",
+            &application.state,
+            if first_line.is_some() { ": " } else { "" },
+            first_line.unwrap_or_default(),
+        ];
         ApplicationFact {
             name: application.id.clone(),
             title: application.name.clone(),
@@ -114,8 +123,13 @@ pub fn applications(layout: &Layout, walks: &[Walk]) -> Vec<ApplicationFact> {
             attempt: latest.map(|attempt| attempt.number),
             master_node: latest.and_then(|attempt| attempt.node.clone()),
             launching_secs: layout.age_secs(placed_ms).filter(|_| phase == PhaseWord::Launching),
-            preempted_containers: application.preempted_containers.map(|lost| lost.saturating_add(application.preempted_masters.unwrap_or(0))),
-            basis: Basis { scope: Some(vec![application.id.as_str().into()]), ..Basis::seen(vec![application.source.shows(shown.concat())]) },
+            preempted_containers: application
+                .preempted_containers
+                .map(|lost| lost.saturating_add(application.preempted_masters.unwrap_or(0))),
+            basis: Basis {
+                scope: Some(vec![application.id.as_str().into()]),
+                ..Basis::seen(vec![application.source.shows(shown.concat())])
+            },
         }
     };
     layout.applications.iter().zip(demands).zip(&layout.queue_of).map(fact).collect()
@@ -144,25 +158,35 @@ subject! {
 
 pub fn rejections(layout: &Layout) -> Vec<Rejection> {
     let never_ran = |application: &Application| {
-        let failed = application.state == "FAILED" && application.launched_ms.is_none() && application.memory_mb_secs.is_none_or(|used| used == 0);
+        let failed = application.state == "FAILED"
+            && application.launched_ms.is_none()
+            && application.memory_mb_secs.is_none_or(|used| used == 0);
         failed || application.state == "Rejected"
     };
-    let (refused, admitted): (Vec<_>, Vec<_>) = layout.applications.iter().partition(|application| never_ran(application));
+    let (refused, admitted): (Vec<_>, Vec<_>) =
+        layout.applications.iter().partition(|application| never_ran(application));
     if refused.is_empty() {
         return Vec::new();
     }
     let resubmitted: FxHashSet<_> = admitted.iter().map(|application| &application.id).collect();
-    let reason = |application: &Application| application.diagnostics.as_deref().unwrap_or_default().trim().lines().next().unwrap_or_default().to_owned();
+    let reason = |application: &Application| {
+        application.diagnostics.as_deref().unwrap_or_default().trim().lines().next().unwrap_or_default().to_owned()
+    };
     // Words that hold a digit or name the user differ between submissions that fail alike.
     let shape = |application: &Application| -> Vec<String> {
-        let is_fixed = |word: &&str| !word.contains(|letter: char| letter.is_ascii_digit()) && Some(*word) != application.user.as_deref();
+        let is_fixed = |word: &&str| {
+            !word.contains(|letter: char| letter.is_ascii_digit()) && Some(*word) != application.user.as_deref()
+        };
         reason(application).split_whitespace().filter(is_fixed).map(str::to_owned).collect()
     };
     let refused = refused.into_iter().filter(|application| !resubmitted.contains(&application.id));
     let fact = |alike: Vec<&Application>| {
         let latest = alike.iter().max_by_key(|application| (application.submitted_ms, &application.id))?;
-        let users: std::collections::BTreeSet<_> = alike.iter().filter_map(|application| application.user.clone()).collect();
-        let later = |other: &&Application| other.queue == latest.queue && other.user == latest.user && other.submitted_ms > latest.submitted_ms;
+        let users: std::collections::BTreeSet<_> =
+            alike.iter().filter_map(|application| application.user.clone()).collect();
+        let later = |other: &&Application| {
+            other.queue == latest.queue && other.user == latest.user && other.submitted_ms > latest.submitted_ms
+        };
         Some(Rejection {
             name: latest.id.clone(),
             queue: latest.queue.clone(),
@@ -173,9 +197,17 @@ pub fn rejections(layout: &Layout) -> Vec<Rejection> {
             recovered: admitted.iter().any(later),
             basis: Basis {
                 scope: Some(alike.iter().map(|application| application.id.as_str().into()).collect()),
-                ..Basis::seen(vec![latest.source.shows(format!("{} is {}: {}", latest.id, latest.state, reason(latest)))])
+                ..Basis::seen(vec![latest.source.shows(format!(
+                    "{} is {}: {}",
+                    latest.id,
+                    latest.state,
+                    reason(latest)
+                ))])
             },
         })
     };
-    grouped(refused.map(|application| ((&application.queue, shape(application)), application))).into_iter().filter_map(fact).collect()
+    grouped(refused.map(|application| ((&application.queue, shape(application)), application)))
+        .into_iter()
+        .filter_map(fact)
+        .collect()
 }

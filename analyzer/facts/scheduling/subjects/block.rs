@@ -77,14 +77,20 @@ pub fn blocks(layout: &Layout, walks: &[Walk]) -> (Vec<Block>, Vec<Option<Id<Blo
 fn block(layout: &Layout, cause: &Check, walks: &[&Walk]) -> Block {
     let first = &walks[0].demand;
     let telling = |amount: &Option<Resources>| amount.as_ref().map(|amount| cause.telling(amount));
-    let (name, need, used, limit) = (describe(layout, cause), telling(&cause.need), telling(&cause.used), telling(&cause.limit));
+    let (name, need, used, limit) =
+        (describe(layout, cause), telling(&cause.need), telling(&cause.used), telling(&cause.limit));
     let numbers = [("need", &need), ("used", &used), (if cause.queue.is_some() { "limit" } else { "at most" }, &limit)];
     let numbers = numbers.iter().filter_map(|(label, amount)| Some(format!("{label} {}", amount.as_ref()?)));
     let numbers: Vec<_> = numbers.chain(cause.detail.clone()).collect();
-    let shown = cause.source.as_ref().filter(|_| !numbers.is_empty()).map(|source| source.shows(format!("{name}: {}", numbers.join(", "))));
+    let shown = cause
+        .source
+        .as_ref()
+        .filter(|_| !numbers.is_empty())
+        .map(|source| source.shows(format!("{name}: {}", numbers.join(", "))));
     let waiting = Waiting::of(walks);
     let queue = cause.queue.unwrap_or(first.queue);
-    let others = walks[0].checks.iter().filter(|check| check.binds() && (check.gate, check.queue) != (cause.gate, cause.queue));
+    let others =
+        walks[0].checks.iter().filter(|check| check.binds() && (check.gate, check.queue) != (cause.gate, cause.queue));
     let has_setting = cause.gate.is_limit() || cause.gate == Gate::PartitionCapacity;
     let demands: Vec<_> = walks.iter().map(|walk| &walk.demand).collect();
     Block {
@@ -104,7 +110,9 @@ fn block(layout: &Layout, cause: &Check, walks: &[&Walk]) -> Block {
         detail: cause.detail.clone(),
         strict_locality: !first.only_on.is_empty(),
         used_ratio: Scarcity::of(layout, walks[0]).map(|scarcity| scarcity.used_ratio),
-        largest_holder: has_setting.then(|| Holder::largest(layout, queue, first.partition, cause.user.as_deref())).flatten(),
+        largest_holder: has_setting
+            .then(|| Holder::largest(layout, queue, first.partition, cause.user.as_deref()))
+            .flatten(),
         also_binding: others.map(|check| describe(layout, check)).collect(),
         fix: has_setting.then(|| smallest_fix(layout, cause, &demands)).flatten(),
         basis: waiting.basis(walks, shown.into_iter().collect()),

@@ -42,13 +42,21 @@ subject! {
 }
 
 pub fn shortfalls(layout: &Layout, walks: &[Walk]) -> Vec<Shortfall> {
-    let within_limits = |(walk, _): &(&Walk, Scarcity)| !walk.checks.iter().any(|check| check.binds() && check.gate.is_limit());
+    let within_limits =
+        |(walk, _): &(&Walk, Scarcity)| !walk.checks.iter().any(|check| check.binds() && check.gate.is_limit());
     let owed = without_room(layout, walks).filter(within_limits).filter_map(|(walk, scarcity)| {
         let (demand, kind) = (&walk.demand, &scarcity.kind);
-        let entitled = |queue| Some((queue, layout.gates.entitlement(layout, queue, demand.partition)?.stated(kind).filter(|&amount| amount > 0)?));
-        let (queue, entitled) = layout.lineage(demand.queue).filter(|&queue| !layout.is_root(queue)).find_map(entitled)?;
+        let entitled = |queue| {
+            Some((
+                queue,
+                layout.gates.entitlement(layout, queue, demand.partition)?.stated(kind).filter(|&amount| amount > 0)?,
+            ))
+        };
+        let (queue, entitled) =
+            layout.lineage(demand.queue).filter(|&queue| !layout.is_root(queue)).find_map(entitled)?;
         let used = layout.queues[queue].held[demand.partition].allocated.as_ref()?.get(kind);
-        (used.saturating_add(demand.size.get(kind)) <= entitled).then(|| ((queue, demand.partition), (walk, scarcity, queue, entitled, used)))
+        (used.saturating_add(demand.size.get(kind)) <= entitled)
+            .then(|| ((queue, demand.partition), (walk, scarcity, queue, entitled, used)))
     });
     let fact = |members: Vec<(&Walk, Scarcity, usize, i64, i64)>| {
         let (first, scarcity, queue, entitled, used) = &members[0];
@@ -59,7 +67,8 @@ pub fn shortfalls(layout: &Layout, walks: &[Walk]) -> Vec<Shortfall> {
             Some((layout.queues[leaf].held[partition].allocated.as_ref()?.get(kind).saturating_sub(keeps), leaf))
         };
         let outside = layout.all_leaves().filter(|&leaf| !layout.lineage(leaf).any(|above| above == queue));
-        let mut excesses: Vec<_> = outside.filter_map(excess).filter(|&(excess, _)| excess >= first.demand.size.get(kind)).collect();
+        let mut excesses: Vec<_> =
+            outside.filter_map(excess).filter(|&(excess, _)| excess >= first.demand.size.get(kind)).collect();
         excesses.sort_by_key(|&(excess, _)| std::cmp::Reverse(excess));
         let borrowed = excesses.iter().map(|&(excess, _)| excess).reduce(i64::saturating_add)?;
         let borrowers: Vec<_> = excesses.iter().map(|&(_, leaf)| leaf).collect();
@@ -76,7 +85,9 @@ pub fn shortfalls(layout: &Layout, walks: &[Walk]) -> Vec<Shortfall> {
         if reclaim.restart {
             fix.apply = "restart the ResourceManager".into();
         }
-        let shown = |queue: usize, text: String| layout.queue(queue).source.shows(format!("{} {text}", layout.queue(queue).path));
+        let shown = |queue: usize, text: String| {
+            layout.queue(queue).source.shows(format!("{} {text}", layout.queue(queue).path))
+        };
         let evidence = vec![
             shown(queue, format!("holds {} and is entitled to {}", amount(*used), amount(*entitled))),
             shown(borrowers[0], format!("holds {} more than it is entitled to", amount(excesses[0].0))),
@@ -131,14 +142,23 @@ pub fn backlogs(layout: &Layout, walks: &[Walk], progress: &Progress) -> Vec<Bac
         let (front, report) = (&layout.applications[at], layout.queue(queue));
         let setting = layout.gates.fair_ordering(layout, queue)?;
         let walks = || members.iter().map(|(walk, _)| *walk);
-        let holds_nothing = |walk: &&Walk| walk.demand.application.is_some_and(|other| other != at && layout.applications[other].containers <= Some(1));
+        let holds_nothing = |walk: &&Walk| {
+            walk.demand.application.is_some_and(|other| other != at && layout.applications[other].containers <= Some(1))
+        };
         let later: Vec<_> = walks().filter(holds_nothing).collect();
         let behind = Waiting::of(&later);
         let held = layout.queues[queue].held[first.demand.partition].allocated.as_ref()?;
         let used = layout.counted(front.used.as_ref()?);
-        let ended_some = report.containers_ever_allocated.zip(report.allocated_containers).map(|(ever, now)| ever > now);
-        let front_asks = walks().filter(|walk| walk.demand.application == Some(at)).map(|walk| walk.demand.count).fold(0, i64::saturating_add);
-        let mut basis = behind.basis(&later, vec![front.source.shows(format!("{} holds {used} and asks for {front_asks} more containers", front.id))]);
+        let ended_some =
+            report.containers_ever_allocated.zip(report.allocated_containers).map(|(ever, now)| ever > now);
+        let front_asks = walks()
+            .filter(|walk| walk.demand.application == Some(at))
+            .map(|walk| walk.demand.count)
+            .fold(0, i64::saturating_add);
+        let mut basis = behind.basis(
+            &later,
+            vec![front.source.shows(format!("{} holds {used} and asks for {front_asks} more containers", front.id))],
+        );
         basis.scope.get_or_insert_default().push(first.demand.name.clone());
         Some(Backlog {
             name: front.id.clone(),
@@ -154,5 +174,8 @@ pub fn backlogs(layout: &Layout, walks: &[Walk], progress: &Progress) -> Vec<Bac
         })
         .filter(|backlog| backlog.behind.applications > 0)
     };
-    grouped(active.map(|member| ((member.0.demand.queue, member.0.demand.partition), member))).into_iter().filter_map(fact).collect()
+    grouped(active.map(|member| ((member.0.demand.queue, member.0.demand.partition), member)))
+        .into_iter()
+        .filter_map(fact)
+        .collect()
 }

@@ -108,7 +108,11 @@ impl Waiting {
     fn basis(&self, walks: &[&Walk], mut evidence: Vec<Evidence>) -> Basis {
         let surest = walks.iter().min_by_key(|walk| walk.confidence());
         evidence.extend(surest.map(|walk| walk.agreement().1.unwrap_or(&walk.demand.evidence)).cloned());
-        Basis { evidence, confidence: surest.map_or(Confidence::Observed, |walk| walk.confidence()), scope: Some(self.names.clone()) }
+        Basis {
+            evidence,
+            confidence: surest.map_or(Confidence::Observed, |walk| walk.confidence()),
+            scope: Some(self.names.clone()),
+        }
     }
 }
 
@@ -128,14 +132,17 @@ impl Holder {
     /// Who holds the most of a partition below a queue, among `user`'s applications if one is given.
     fn largest(layout: &Layout, queue: usize, partition: usize, user: Option<&str>) -> Option<Self> {
         let (leaves, label) = (layout.leaves(queue), &layout.partitions[partition].name);
-        let members = leaves.iter().flat_map(|&leaf| &layout.queues[leaf].applications).map(|&at| &layout.applications[at]);
+        let members =
+            leaves.iter().flat_map(|&leaf| &layout.queues[leaf].applications).map(|&at| &layout.applications[at]);
         let held = members.filter(|app| user.is_none() || app.user.as_deref() == user).filter_map(|app| {
             let on_label = app.usage.iter().find(|(name, _)| name == label).and_then(|(_, usage)| usage.used.as_ref());
             let used = on_label.or(app.used.as_ref().filter(|_| app.usage.is_empty()))?;
             Some((used, &app.id, app.launched_ms.or(app.submitted_ms)))
         });
         let of_queues = leaves.iter().filter(|&&leaf| leaf != queue && user.is_none());
-        let of_queues = of_queues.filter_map(|&leaf| Some((layout.queues[leaf].held[partition].allocated.as_ref()?, &layout.queue(leaf).path, None)));
+        let of_queues = of_queues.filter_map(|&leaf| {
+            Some((layout.queues[leaf].held[partition].allocated.as_ref()?, &layout.queue(leaf).path, None))
+        });
         let (used, name, since_ms) = held.max().or_else(|| of_queues.max()).filter(|(used, ..)| used.any_positive())?;
         Some(Self { name: name.clone(), used: layout.counted(used), age_secs: layout.age_secs(since_ms) })
     }

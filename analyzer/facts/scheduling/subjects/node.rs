@@ -86,10 +86,19 @@ pub fn nodes(layout: &Layout, walks: &[Walk]) -> Vec<NodeFact> {
         let mut would_serve = Waiting::default();
         if !node.is_usable() {
             let key = (partition, node.total.clone().filter(Resources::any_positive));
-            would_serve.clone_from(served.entry(key).or_insert_with_key(|(_, size)| served_by(layout, walks, partition, size.as_ref())));
+            would_serve.clone_from(
+                served.entry(key).or_insert_with_key(|(_, size)| served_by(layout, walks, partition, size.as_ref())),
+            );
         }
         let report = node.health_report.as_deref().map(str::trim).filter(|report| !report.is_empty());
-        let shown = [&node.id, " is ", &node.state, if report.is_some() { ": " } else { "" }, report.unwrap_or_default()].concat();
+        let shown = [
+            node.id.as_str(),
+            " is ",
+            &node.state,
+            if report.is_some() { ": " } else { "" },
+            report.unwrap_or_default(),
+        ]
+        .concat();
         NodeFact {
             name: node.id.clone(),
             host: node.host().to_owned(),
@@ -134,8 +143,12 @@ fn allocatable(layout: &Layout, node: usize) -> Option<Resources> {
 pub fn partitions(layout: &Layout) -> Vec<PartitionFact> {
     let fact = |at: usize| {
         let partition = &layout.partitions[at];
-        let rooms: Option<Vec<_>> = partition.nodes.as_ref().map(|nodes| nodes.iter().filter_map(|&node| allocatable(layout, node)).collect());
-        let (total, free) = (partition.total.as_ref().map(|total| layout.counted(total)), partition.free.as_ref().map(|free| layout.counted(free)));
+        let rooms: Option<Vec<_>> =
+            partition.nodes.as_ref().map(|nodes| nodes.iter().filter_map(|&node| allocatable(layout, node)).collect());
+        let (total, free) = (
+            partition.total.as_ref().map(|total| layout.counted(total)),
+            partition.free.as_ref().map(|free| layout.counted(free)),
+        );
         let others = layout.partitions.iter().filter(|other| other.name != partition.name);
         let elsewhere: Resources = others.filter_map(|other| other.free.as_ref()).sum();
         let title = match partition.name.as_str() {
@@ -143,14 +156,21 @@ pub fn partitions(layout: &Layout) -> Vec<PartitionFact> {
             "" => "the default partition".to_owned(),
             label => format!("partition {label}"),
         };
-        let shown = total.as_ref().zip(free.as_ref()).map(|(total, free)| partition.source.shows(format!("{title} has {free} free of {total}")));
+        let shown = total
+            .as_ref()
+            .zip(free.as_ref())
+            .map(|(total, free)| partition.source.shows(format!("{title} has {free} free of {total}")));
         PartitionFact {
             name: partition.name.clone(),
             title,
             nodes: partition.nodes.as_ref().map(Vec::len),
-            free_ratio: total.as_ref().zip(free.as_ref()).filter(|(total, _)| total.any_positive()).map(|(total, free)| {
-                1.0 - (total - free).only(|kind| !matches!(kind, crate::model::ResourceType::Custom(_))).share_of(total)
-            }),
+            free_ratio: total.as_ref().zip(free.as_ref()).filter(|(total, _)| total.any_positive()).map(
+                |(total, free)| {
+                    1.0 - (total - free)
+                        .only(|kind| !matches!(kind, crate::model::ResourceType::Custom(_)))
+                        .share_of(total)
+                },
+            ),
             total,
             free,
             reserved: layout.counted(&partition.reserved),

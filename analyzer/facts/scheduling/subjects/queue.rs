@@ -82,8 +82,11 @@ pub fn queues(layout: &Layout, walks: &[Walk]) -> Vec<QueueFact> {
     walks.iter().for_each(|walk| layout.lineage(walk.demand.queue).for_each(|queue| waiting[queue].push(walk)));
     let fact = |(at, waiting): (usize, Vec<&Walk>)| {
         let (branch, queue) = (&layout.queues[at], layout.queue(at));
-        let shares: Vec<_> = (0..layout.partitions.len()).filter_map(|partition| share(layout, at, partition)).collect();
-        let sum = |part: fn(&Share) -> Option<&Resources>| shares.iter().filter_map(part).cloned().reduce(|sum, part| &sum + &part);
+        let shares: Vec<_> =
+            (0..layout.partitions.len()).filter_map(|partition| share(layout, at, partition)).collect();
+        let sum = |part: fn(&Share) -> Option<&Resources>| {
+            shares.iter().filter_map(part).cloned().reduce(|sum, part| &sum + &part)
+        };
         let used = sum(|share| share.used.as_ref());
         let shown = match (&used, queue.applications) {
             (Some(used), Some(applications)) => format!("{} uses {used}; applications: {applications}", queue.path),
@@ -91,7 +94,8 @@ pub fn queues(layout: &Layout, walks: &[Walk]) -> Vec<QueueFact> {
             _ => queue.path.clone(),
         };
         let waiting = Waiting::of(&waiting);
-        let members = branch.applications.iter().map(|&application| layout.applications[application].id.as_str().into());
+        let members =
+            branch.applications.iter().map(|&application| layout.applications[application].id.as_str().into());
         let scope = waiting.names.iter().cloned().chain(members).collect();
         QueueFact {
             name: queue.path.clone(),
@@ -101,7 +105,11 @@ pub fn queues(layout: &Layout, walks: &[Walk]) -> Vec<QueueFact> {
             state: queue.state.clone(),
             policy: queue.policy.clone(),
             preemptable: queue.preemptable,
-            applications: layout.sample.applications.as_ref().map(|_| branch.applications.iter().copied().map(Id::new).collect()),
+            applications: layout
+                .sample
+                .applications
+                .as_ref()
+                .map(|_| branch.applications.iter().copied().map(Id::new).collect()),
             application_count: queue.applications,
             active_applications: queue.active_applications,
             pending_applications: queue.pending_applications,
@@ -123,7 +131,9 @@ fn share(layout: &Layout, queue: usize, partition: usize) -> Option<Share> {
     let total = layout.partitions[partition].total.as_ref();
     let whole = total.filter(|_| layout.is_root(queue)).cloned();
     let guarantee = layout.guarantee(queue, partition);
-    let of = |whole: Option<&Resources>| Some(layout.counted(held.allocated.as_ref()?).share_of(whole.filter(|whole| whole.any_positive())?));
+    let of = |whole: Option<&Resources>| {
+        Some(layout.counted(held.allocated.as_ref()?).share_of(whole.filter(|whole| whole.any_positive())?))
+    };
     Some(Share {
         partition: reported.name.clone(),
         used_capacity: reported.used_capacity.or_else(|| of(guarantee.as_ref())),
@@ -132,7 +142,11 @@ fn share(layout: &Layout, queue: usize, partition: usize) -> Option<Share> {
         fair_share: reported.fair_share.clone(),
         maximum: layout.maximum(queue, partition).or(whole),
         used: held.allocated.clone(),
-        reserved: reported.usage.reserved.clone().or_else(|| held.reserved.any_positive().then(|| held.reserved.clone())),
+        reserved: reported
+            .usage
+            .reserved
+            .clone()
+            .or_else(|| held.reserved.any_positive().then(|| held.reserved.clone())),
         pending: reported.usage.pending.clone(),
         master_used: reported.usage.master_used.clone(),
         master_limit: reported.usage.master_limit.as_ref().map(|limit| layout.counted(limit)),

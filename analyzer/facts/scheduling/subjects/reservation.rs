@@ -54,22 +54,35 @@ pub fn reservations(layout: &Layout, walks: &[Walk]) -> Vec<ReservationFact> {
     let fact = |hold: &Hold| {
         let node = hold.node.map(|node| &layout.nodes[node]);
         let stranded = node.and_then(|node| node.free.as_ref()).map(|free| layout.counted(free).at_least_zero());
-        let others = kept_out.iter().copied().filter(|walk| walk.demand.partition == hold.partition && !is_own(hold, &walk.demand));
+        let others = kept_out
+            .iter()
+            .copied()
+            .filter(|walk| walk.demand.partition == hold.partition && !is_own(hold, &walk.demand));
         // Where reservations count as use, they also keep out work that would fit on another node.
         let through_totals = |walk: &Walk| walk.cause.as_ref().is_some_and(|cause| cause.limit.is_some());
-        let fits = |walk: &&Walk| through_totals(walk) || stranded.as_ref().is_none_or(|room| walk.demand.size.fits_in(room));
+        let fits =
+            |walk: &&Walk| through_totals(walk) || stranded.as_ref().is_none_or(|room| walk.demand.size.fits_in(room));
         let victims: Vec<_> = others.filter(fits).collect();
         let holder = holder_of(hold);
         let (holder_nodes, own) = &holders[&holder];
         let would_fit = Waiting::of(&victims);
         let size = hold.size.as_ref().map_or_else(|| "a container".to_owned(), Resources::to_string);
         let place = node.map_or_else(|| format!("{} nodes", hold.count), |node| node.id.clone());
-        let mut evidence = vec![hold.source.shows(format!("{size} reserved on {place} for {}", holder.as_deref().unwrap_or("an application")))];
-        evidence.extend(node.zip(stranded.as_ref()).map(|(node, free)| node.source.shows(format!("{} has {free} free", node.id))));
-        let scope: Vec<Arc<str>> = would_fit.names.iter().chain(own.iter().map(|walk| &walk.demand.name)).cloned().collect();
+        let mut evidence = vec![
+            hold.source
+                .shows(format!("{size} reserved on {place} for {}", holder.as_deref().unwrap_or("an application"))),
+        ];
+        evidence.extend(
+            node.zip(stranded.as_ref()).map(|(node, free)| node.source.shows(format!("{} has {free} free", node.id))),
+        );
+        let scope: Vec<Arc<str>> =
+            would_fit.names.iter().chain(own.iter().map(|walk| &walk.demand.name)).cloned().collect();
         let is_seen = !hold.by_elimination && victims.iter().any(|walk| !walk.demand.inferred);
         ReservationFact {
-            name: node.map(|node| node.id.clone()).or_else(|| Some(layout.queue(hold.queue?).path.clone())).unwrap_or_default(),
+            name: node
+                .map(|node| node.id.clone())
+                .or_else(|| Some(layout.queue(hold.queue?).path.clone()))
+                .unwrap_or_default(),
             node: hold.node.map(Id::new),
             count: hold.count,
             partition: Id::new(hold.partition),
@@ -81,7 +94,11 @@ pub fn reservations(layout: &Layout, walks: &[Walk]) -> Vec<ReservationFact> {
             age_secs: layout.age_secs(hold.since_ms).or_else(|| own.iter().filter_map(|walk| walk.stalled_secs).max()),
             used_ratio: victims.first().and_then(|walk| Scarcity::of(layout, walk)).map(|scarcity| scarcity.used_ratio),
             would_fit,
-            basis: Basis { evidence, confidence: if is_seen { Confidence::Observed } else { Confidence::Inferred }, scope: Some(scope) },
+            basis: Basis {
+                evidence,
+                confidence: if is_seen { Confidence::Observed } else { Confidence::Inferred },
+                scope: Some(scope),
+            },
         }
     };
     layout.holds.all.iter().map(fact).collect()

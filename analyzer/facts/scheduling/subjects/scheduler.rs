@@ -41,8 +41,13 @@ subject! {
 
 pub fn scheduler(layout: &Layout, walks: &[Walk], progress: &Progress) -> SchedulerFact {
     let sample = layout.sample;
-    let waiting = |wanted: &dyn Fn(&Walk) -> bool| Waiting::of(&walks.iter().filter(|walk| wanted(walk)).collect::<Vec<_>>());
-    let nodes = |state: &str, gauge: fn(&crate::model::Totals) -> Option<i64>| match sample.nodes.as_ref().filter(|_| !sample.some_nodes_only) {
+    let waiting =
+        |wanted: &dyn Fn(&Walk) -> bool| Waiting::of(&walks.iter().filter(|walk| wanted(walk)).collect::<Vec<_>>());
+    let nodes = |state: &str, gauge: fn(&crate::model::Totals) -> Option<i64>| match sample
+        .nodes
+        .as_ref()
+        .filter(|_| !sample.some_nodes_only)
+    {
         Some(nodes) => Some(nodes.iter().filter(|node| node.state == state).count() as i64),
         None => gauge(sample.totals.as_ref()?),
     };
@@ -60,13 +65,19 @@ pub fn scheduler(layout: &Layout, walks: &[Walk], progress: &Progress) -> Schedu
         usable_nodes: usable_nodes.or(total.filter(|&total| total == 0)),
         unhealthy_nodes: nodes("UNHEALTHY", |totals| totals.unhealthy_nodes),
         lost_nodes: nodes("LOST", |totals| totals.lost_nodes),
-        running: sample.applications.as_ref().map(|all| all.iter().filter(|application| application.phase == Phase::Running).count()),
+        running: sample
+            .applications
+            .as_ref()
+            .map(|all| all.iter().filter(|application| application.phase == Phase::Running).count()),
         waiting: waiting(&|_| true),
         blocked: waiting(&|walk| walk.cause.is_some()),
         without_room: waiting(&|walk| walk.gate() == Some(Gate::PartitionRoom)),
         advancing: progress.advancing,
         idle_secs: progress.idle_secs,
-        memory_used_ratio: total.zip(free).filter(|&(total, _)| total > 0).map(|(total, free)| 1.0 - free as f64 / total as f64),
+        memory_used_ratio: total
+            .zip(free)
+            .filter(|&(total, _)| total > 0)
+            .map(|(total, free)| 1.0 - free as f64 / total as f64),
         basis: Basis::seen(vec![layout.partitions[0].source.shows(shown)]),
     }
 }
