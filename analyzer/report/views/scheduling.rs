@@ -1,29 +1,150 @@
 //! Queues, nodes, applications and activities.
 
-use super::Table;
-use crate::Analysis;
+use std::cmp::Reverse;
 
-pub fn queues(_analysis: &Analysis) -> Vec<Table> {
-    Vec::new()
+use super::{Cell, Table};
+use crate::facts::scheduling::subjects::{ApplicationFact, NodeFact, PartitionFact, PhaseWord, QueueFact, Statement};
+use crate::facts::series::Series;
+use crate::model::{Channel, Resources};
+use crate::{Analysis, phrase};
+
+mod explain;
+
+pub use explain::explain;
+
+/// The queue tree, once for each partition.
+pub fn queues(analysis: &Analysis) -> Vec<Table> {
+    let (queues, partitions) = (analysis.facts.all::<QueueFact>(), analysis.facts.all::<PartitionFact>());
+    let columns = ["queue", "guarantee", "maximum", "used", "of guarantee", "of partition", "reserved", "pending", "masters", "master limit", "apps"];
+    let tree = |partition: &PartitionFact| {
+        let mut table = Table::new(format!("Queues of {}", partition.title), &columns);
+        for queue in queues {
+            let Some(share) = queue.shares.iter().find(|share| share.partition == partition.name) else { continue };
+            let depth = queue.name.matches('.').count();
+            let shown = queue.name.rsplit('.').next().filter(|_| queue.parent.is_some()).unwrap_or(&queue.name);
+            let entitled = share.fair_share.as_ref().filter(|share| share.any_positive()).or(share.guarantee.as_ref());
+            table.rows.push(vec![
+                Cell::new(shown, queue.name.as_str()).indented(depth),
+                entitled.into(),
+                share.maximum.as_ref().into(),
+                share.used.as_ref().into(),
+                ratio(share.used_capacity),
+                ratio(share.absolute_used_capacity),
+                share.reserved.as_ref().into(),
+                share.pending.as_ref().into(),
+                share.master_used.as_ref().into(),
+                share.master_limit.as_ref().into(),
+                queue.application_count.into(),
+            ]);
+        }
+        if queues.iter().flat_map(|queue| &queue.shares).any(|share| share.fair_share.is_some()) {
+            table.notes.push("The guarantee of an active queue is its instantaneous fair share.".into());
+        }
+        table.notes.extend(jmx_caveat(&analysis.series).filter(|_| partition.name.is_empty()));
+        (!table.rows.is_empty()).then_some(table)
+    };
+    partitions.iter().filter_map(tree).collect()
 }
 
-pub fn nodes(_analysis: &Analysis) -> Vec<Table> {
-    Vec::new()
+fn jmx_caveat(series: &Series) -> Option<String> {
+    let caveat = "These figures are from JMX, and cover the default partition only: a queue that is busy on a label looks idle here.";
+    (series.latest.channel == Channel::Jmx).then(|| caveat.into())
 }
 
-pub fn applications(_analysis: &Analysis) -> Vec<Table> {
-    Vec::new()
+/// Each partition's totals, then each node: reserved and unusable ones first.
+pub fn nodes(analysis: &Analysis) -> Vec<Table> {
+    let facts = &analysis.facts;
+    let Some(nodes) = facts.table::<NodeFact>() else { return Vec::new() };
+    let mut totals = Table::new("Partitions", &["partition", "nodes", "total", "free", "reserved", "allocatable", "largest ask that fits"]);
+    for partition in facts.all::<PartitionFact>() {
+        totals.rows.push(vec![
+            partition_name(partition),
+            partition.nodes.map(|nodes| nodes as i64).into(),
+            partition.total.as_ref().into(),
+            partition.free.as_ref().into(),
+            (&partition.reserved).into(),
+            partition.allocatable.as_ref().into(),
+            partition.largest_fit.as_ref().into(),
+        ]);
+    }
+    let mut table = Table::new("Nodes", &["node", "state", "partition", "total", "used", "free", "reserved", "reserved for", "allocatable"]);
+    let mut nodes: Vec<_> = nodes.iter().collect();
+    nodes.sort_by_key(|node| (node.reservation.is_none(), node.state == "RUNNING", &node.name));
+    for node in nodes {
+        let reservation = node.reservation.map(|reservation| &facts[reservation]);
+        table.rows.push(vec![
+            node.name.as_str().into(),
+            node.state.as_str().into(),
+            partition_name(&facts[node.partition]),
+            node.total.as_ref().into(),
+            node.used.as_ref().into(),
+            node.free.as_ref().into(),
+            reservation.and_then(|reservation| reservation.size.as_ref()).into(),
+            reservation.and_then(|reservation| reservation.holder.as_deref()).into(),
+            node.allocatable.as_ref().into(),
+        ]);
+    }
+    table.notes.push("A reserved node takes no other container, so none of its free room is allocatable.".into());
+    let unplaced = facts.all::<crate::facts::scheduling::subjects::ReservationFact>().iter().filter(|reservation| reservation.node.is_none());
+    let unnamed = |count, queue: &str| format!("The bundle does not say which {} {queue} has reserved, so less is allocatable than is shown.", phrase::count(count, "node"));
+    table.notes.extend(unplaced.map(|reservation| unnamed(reservation.count, &reservation.name)));
+    vec![totals, table]
 }
 
-pub fn activities(_analysis: &Analysis) -> Vec<Table> {
-    Vec::new()
+/// The waiting applications first, then the running ones, then the rest.
+pub fn applications(analysis: &Analysis) -> Vec<Table> {
+    let facts = &analysis.facts;
+    let columns = ["application", "name", "user", "queue", "state", "age", "used", "pending", "held by"];
+    let mut table = Table::new("Applications", &columns);
+    let mut applications: Vec<_> = facts.all::<ApplicationFact>().iter().collect();
+    applications.sort_by_key(|app| (app.demands.is_empty(), app.phase == PhaseWord::Ended, Reverse(app.age_secs), &app.name));
+    for application in applications {
+        let demands = || application.demands.iter().map(|&demand| &facts[demand]);
+        let pending = demands().map(|demand| demand.size.times(demand.count)).reduce(|sum: Resources, more| &sum + &more);
+        table.rows.push(vec![
+            application.name.as_str().into(),
+            application.title.as_deref().into(),
+            application.user.as_deref().into(),
+            application.queue.map(|queue| facts[queue].name.as_str()).into(),
+            application.state.as_str().into(),
+            application.age_secs.map(|secs| Cell::new(phrase::duration(secs), secs)).into(),
+            application.used.as_ref().into(),
+            pending.as_ref().into(),
+            demands().find_map(|demand| demand.block).map(|block| facts[block].name.as_str()).into(),
+        ]);
+    }
+    vec![table]
 }
 
-/// Every gate for one application or queue, in the cluster as it is or as `what_if` changes it.
-pub fn explain(
-    _analysis: &Analysis,
-    _subject: &str,
-    _what_if: &crate::facts::scheduling::WhatIf,
-) -> Result<Vec<Table>, String> {
-    Ok(Vec::new())
+/// The scheduler's reasons, counted, with the routine ones last.
+pub fn activities(analysis: &Analysis) -> Vec<Table> {
+    let mut table = Table::new("Activities", &["about", "reason", "count", "nodes", "contradicted", "replay blames"]);
+    let mut statements: Vec<_> = analysis.facts.all::<Statement>().iter().collect();
+    statements.sort_by_key(|statement| (statement.routine, Reverse(statement.count), &statement.name, &statement.text));
+    for statement in &statements {
+        let nodes = match statement.nodes.as_slice() {
+            [node] => node.clone(),
+            nodes => phrase::count(nodes.len() as i64, "node"),
+        };
+        table.rows.push(vec![
+            statement.name.as_str().into(),
+            statement.text.as_str().into(),
+            (statement.count as i64).into(),
+            Cell::new(nodes, statement.nodes.clone()),
+            Cell::new(if statement.contradicted { "yes" } else { "" }, statement.contradicted),
+            statement.binding.filter(|_| !statement.routine).map(|gate| gate.word()).into(),
+        ]);
+    }
+    if statements.iter().any(|statement| statement.contradicted) {
+        table.notes.push("A scheduler also blames a queue's maximum when the partition is used up, by allocations or by reservations.".into());
+    }
+    vec![table]
+}
+
+fn partition_name(partition: &PartitionFact) -> Cell {
+    Cell::new(if partition.name.is_empty() { "(default)" } else { &partition.name }, partition.name.as_str())
+}
+
+fn ratio(ratio: Option<f64>) -> Cell {
+    ratio.map(|ratio| Cell::new(phrase::percent(ratio), ratio)).into()
 }

@@ -8,7 +8,7 @@ use crate::facts::scheduling::demands::Stage;
 use crate::facts::scheduling::fix::Fix;
 use crate::facts::scheduling::gate::Obstacle;
 use crate::facts::scheduling::layout::Layout;
-use crate::facts::scheduling::progress::Progress;
+use crate::facts::scheduling::progress::{Progress, RECENT_SECS};
 use crate::facts::scheduling::search::applications;
 use crate::facts::schema::subject;
 use crate::model::Resources;
@@ -166,7 +166,7 @@ pub fn backlogs(layout: &Layout, walks: &[Walk], progress: &Progress) -> Vec<Bac
             queue: Id::new(queue),
             front_share: used.share_of(held),
             front_asks,
-            turns_over: progress.gained_secs_ago(layout, at).map(|_| true).or(ended_some),
+            turns_over: progress.gained_secs_ago(layout, at).filter(|&secs| secs <= RECENT_SECS).map(|_| true).or(ended_some),
             used_ratio: scarcity.used_ratio,
             fix: Fix { frees: behind.applications, ..Fix::new(layout, &[setting], behind.applications) },
             behind,

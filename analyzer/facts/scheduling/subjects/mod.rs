@@ -10,10 +10,12 @@ mod queue;
 mod reservation;
 mod scheduler;
 mod shortage;
+mod statement;
 
 use std::sync::Arc;
 
-pub use application::ApplicationFact;
+pub use application::{ApplicationFact, PhaseWord};
+pub use statement::Statement;
 pub use block::Block;
 pub use demand::{DemandFact, GateResult};
 pub use node::{NodeFact, PartitionFact};
@@ -42,6 +44,7 @@ pub const SUBJECTS: &[&Schema] = &[
     fairness::Shortfall::SCHEMA,
     fairness::Backlog::SCHEMA,
     application::Rejection::SCHEMA,
+ Statement::SCHEMA,
 ];
 
 /// Adds the table of each subject that the bundle can show.
@@ -50,7 +53,10 @@ pub fn state(layout: &Layout, walks: &[Walk], progress: &Progress, facts: &mut F
     if sample.nodes.is_some() {
         facts.put(node::nodes(layout, walks));
     }
-    if sample.applications.is_some() {
+    if let Some(activities) = &sample.activities {
+ facts.put(statement::statements(layout, walks, activities));
+}
+if sample.applications.is_some() {
         facts.put(application::applications(layout, walks));
         facts.put(application::rejections(layout));
         facts.put(fairness::backlogs(layout, walks, progress));
