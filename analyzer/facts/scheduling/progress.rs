@@ -15,7 +15,7 @@ pub struct Progress<'a> {
     /// The applications of the last sample before the latest, and how long before it was taken.
     earlier: FxHashMap<&'a str, &'a Application>,
     gap_secs: Option<i64>,
-clock: Clock<'a>,
+    clock: Clock<'a>,
     /// Seconds since a container was last allocated anywhere.
     pub idle_secs: Option<i64>,
     pub advancing: Option<bool>,
@@ -23,7 +23,7 @@ clock: Clock<'a>,
 
 impl<'a> Progress<'a> {
     pub fn new(layout: &Layout<'a>, inputs: &Inputs<'a>) -> Self {
-let clock = Clock::of(inputs.artifacts, inputs.series);
+        let clock = Clock::of(inputs.artifacts, inputs.series);
         let before = |sample: &&Sample| sample.taken_ms < layout.series.now_ms;
         let samples = || layout.series.earlier.iter().rev().filter(before);
         let with_applications = samples().find(|sample| sample.applications.is_some());
@@ -31,8 +31,8 @@ let clock = Clock::of(inputs.artifacts, inputs.series);
         let starts = layout.applications.iter().flat_map(|application| {
             application.kubernetes.pods.iter().filter_map(|pod| pod.since_ms).chain(application.launched_ms)
         });
-        let logged = clock.last_allocation_ms(None).and_then(|logged_ms| clock.age_secs(logged_ms));
-let idle_secs = layout.age_secs(starts.max()).into_iter().chain(logged).min();
+        let logged = clock.last_allocation_ms(None).map(|logged_ms| clock.age_secs(logged_ms));
+        let idle_secs = layout.age_secs(starts.max()).into_iter().chain(logged).min();
         let grew = samples().find_map(|sample| sample.queues.as_ref()).map(|queues| {
             queues.iter().filter_map(|then| Some((then, layout.queue(layout.find_queue(&then.path)?)))).any(
                 |(then, now)| {
@@ -49,7 +49,9 @@ let idle_secs = layout.age_secs(starts.max()).into_iter().chain(logged).min();
         Self {
             earlier: earlier.map(|application| (application.id.as_str(), application)).collect(),
             gap_secs: with_applications.and_then(|sample| layout.age_secs(sample.taken_ms)),
-            clock, idle_secs, advancing: signs.into_iter().flatten().reduce(|one, other| one || other),
+            clock,
+            idle_secs,
+            advancing: signs.into_iter().flatten().reduce(|one, other| one || other),
         }
     }
 
@@ -67,8 +69,8 @@ let idle_secs = layout.age_secs(starts.max()).into_iter().chain(logged).min();
             .earlier
             .get(now.id.as_str())
             .is_some_and(|then| then.containers.is_some() && now.containers > then.containers);
-        let logged = self.clock.last_allocation_ms(Some(&now.id)).and_then(|logged_ms| self.clock.age_secs(logged_ms));
-let placed = layout.age_secs(now.kubernetes.pods.iter().filter_map(|pod| pod.since_ms).max());
-[self.gap_secs.filter(|_| grew), logged, placed].into_iter().flatten().min()
+        let logged = self.clock.last_allocation_ms(Some(&now.id)).map(|logged_ms| self.clock.age_secs(logged_ms));
+        let placed = layout.age_secs(now.kubernetes.pods.iter().filter_map(|pod| pod.since_ms).max());
+        [self.gap_secs.filter(|_| grew), logged, placed].into_iter().flatten().min()
     }
 }

@@ -64,10 +64,10 @@ impl<'a> Replay<'a> {
     }
 
     pub fn changed_keys(&self) -> impl Iterator<Item = &str> {
-self.changes.keys().map(String::as_str)
-}
+        self.changes.keys().map(String::as_str)
+    }
 
-/// The changed value, or else the one in force.
+    /// The changed value, or else the one in force.
     pub fn setting(&self, key: &str) -> Option<&str> {
         self.changed(key).or_else(|| self.layout.settings.effective(key))
     }

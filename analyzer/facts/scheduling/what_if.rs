@@ -38,11 +38,13 @@ impl WhatIf {
 
     /// Every demand's fate. New nodes join the partition, and a smaller ask applies to the demands, of the subject.
     pub fn replay(&self, layout: &Layout, focus: &Focus) -> Result<Vec<Outcome>, String> {
-let is_subject = |demand: &Demand| focus.covers(layout, demand);
+        let is_subject = |demand: &Demand| focus.covers(layout, demand);
         self.set.iter().try_for_each(|(key, value)| layout.gates.accepts(layout, key, value))?;
         let mut replay = Replay::new(layout, self.set.iter().cloned());
         let mut demands = demands::gather(layout);
-if !demands.iter().any(is_subject) { demands.extend(focus.probe(layout)); }
+        if !demands.iter().any(is_subject) {
+            demands.extend(focus.probe(layout));
+        }
         if self.add_nodes > 0 {
             let partition = demands.iter().find(|demand| is_subject(demand)).map_or(0, |demand| demand.partition);
             let sized =
@@ -82,12 +84,27 @@ pub enum Focus {
 impl Focus {
     pub fn find(layout: &Layout, typed: &str) -> Result<Self, String> {
         let listed = || find_application(layout, typed).map(|application| layout.applications[application].id.clone());
-        let mentioned = || layout.sample.activities.iter().flatten().filter_map(|activity| activity.application.clone()).find(|id| id == typed);
-        let found = layout.find_queue(typed).map(Self::Queue).or_else(|| listed().or_else(mentioned).map(Self::Application));
+        let mentioned = || {
+            layout
+                .sample
+                .activities
+                .iter()
+                .flatten()
+                .filter_map(|activity| activity.application.clone())
+                .find(|id| id == typed)
+        };
+        let found =
+            layout.find_queue(typed).map(Self::Queue).or_else(|| listed().or_else(mentioned).map(Self::Application));
         found.ok_or_else(|| {
-            let names = layout.queues.iter().map(|branch| &branch.queue.path).chain(layout.applications.iter().map(|app| &app.id));
+            let names = layout
+                .queues
+                .iter()
+                .map(|branch| &branch.queue.path)
+                .chain(layout.applications.iter().map(|app| &app.id));
             match names.min_by_key(|name| strsim::levenshtein(name, typed)) {
-                Some(nearest) => format!("the bundle has no application or queue `{typed}`; the nearest is `{nearest}`"),
+                Some(nearest) => {
+                    format!("the bundle has no application or queue `{typed}`; the nearest is `{nearest}`")
+                }
                 None => "the bundle has no queues or applications to explain".to_owned(),
             }
         })
@@ -106,10 +123,19 @@ impl Focus {
             Self::Queue(queue) if layout.queue(*queue).leaf => *queue,
             _ => return None,
         };
-        let size = layout.counted(&inferred::usual_master(layout, queue).unwrap_or_else(|| inferred::smallest_container(layout)));
-        let partition = layout.queue(queue).default_label.as_deref().and_then(|label| layout.find_partition(label)).unwrap_or(0);
+        let size = layout
+            .counted(&inferred::usual_master(layout, queue).unwrap_or_else(|| inferred::smallest_container(layout)));
+        let partition =
+            layout.queue(queue).default_label.as_deref().and_then(|label| layout.find_partition(label)).unwrap_or(0);
         let demand = Demand { queue, partition, size, count: 1, applications: 1, ..Demand::default() };
-        Some(Demand { name: "a new application".into(), named: true, master: true, stage: Stage::NotRunnable, inferred: true, ..demand })
+        Some(Demand {
+            name: "a new application".into(),
+            named: true,
+            master: true,
+            stage: Stage::NotRunnable,
+            inferred: true,
+            ..demand
+        })
     }
 }
 

@@ -15,7 +15,19 @@ pub use explain::explain;
 /// The queue tree, once for each partition.
 pub fn queues(analysis: &Analysis) -> Vec<Table> {
     let (queues, partitions) = (analysis.facts.all::<QueueFact>(), analysis.facts.all::<PartitionFact>());
-    let columns = ["queue", "guarantee", "maximum", "used", "of guarantee", "of partition", "reserved", "pending", "masters", "master limit", "apps"];
+    let columns = [
+        "queue",
+        "guarantee",
+        "maximum",
+        "used",
+        "of guarantee",
+        "of partition",
+        "reserved",
+        "pending",
+        "masters",
+        "master limit",
+        "apps",
+    ];
     let tree = |partition: &PartitionFact| {
         let mut table = Table::new(format!("Queues of {}", partition.title), &columns);
         for queue in queues {
@@ -55,7 +67,10 @@ fn jmx_caveat(series: &Series) -> Option<String> {
 pub fn nodes(analysis: &Analysis) -> Vec<Table> {
     let facts = &analysis.facts;
     let Some(nodes) = facts.table::<NodeFact>() else { return Vec::new() };
-    let mut totals = Table::new("Partitions", &["partition", "nodes", "total", "free", "reserved", "allocatable", "largest ask that fits"]);
+    let mut totals = Table::new(
+        "Partitions",
+        &["partition", "nodes", "total", "free", "reserved", "allocatable", "largest ask that fits"],
+    );
     for partition in facts.all::<PartitionFact>() {
         totals.rows.push(vec![
             partition_name(partition),
@@ -67,7 +82,10 @@ pub fn nodes(analysis: &Analysis) -> Vec<Table> {
             partition.largest_fit.as_ref().into(),
         ]);
     }
-    let mut table = Table::new("Nodes", &["node", "state", "partition", "total", "used", "free", "reserved", "reserved for", "allocatable"]);
+    let mut table = Table::new(
+        "Nodes",
+        &["node", "state", "partition", "total", "used", "free", "reserved", "reserved for", "allocatable"],
+    );
     let mut nodes: Vec<_> = nodes.iter().collect();
     nodes.sort_by_key(|node| (node.reservation.is_none(), node.state == "RUNNING", &node.name));
     for node in nodes {
@@ -85,8 +103,16 @@ pub fn nodes(analysis: &Analysis) -> Vec<Table> {
         ]);
     }
     table.notes.push("A reserved node takes no other container, so none of its free room is allocatable.".into());
-    let unplaced = facts.all::<crate::facts::scheduling::subjects::ReservationFact>().iter().filter(|reservation| reservation.node.is_none());
-    let unnamed = |count, queue: &str| format!("The bundle does not say which {} {queue} has reserved, so less is allocatable than is shown.", phrase::count(count, "node"));
+    let unplaced = facts
+        .all::<crate::facts::scheduling::subjects::ReservationFact>()
+        .iter()
+        .filter(|reservation| reservation.node.is_none());
+    let unnamed = |count, queue: &str| {
+        format!(
+            "The bundle does not say which {} {queue} has reserved, so less is allocatable than is shown.",
+            phrase::count(count, "node")
+        )
+    };
     table.notes.extend(unplaced.map(|reservation| unnamed(reservation.count, &reservation.name)));
     vec![totals, table]
 }
@@ -97,10 +123,12 @@ pub fn applications(analysis: &Analysis) -> Vec<Table> {
     let columns = ["application", "name", "user", "queue", "state", "age", "used", "pending", "held by"];
     let mut table = Table::new("Applications", &columns);
     let mut applications: Vec<_> = facts.all::<ApplicationFact>().iter().collect();
-    applications.sort_by_key(|app| (app.demands.is_empty(), app.phase == PhaseWord::Ended, Reverse(app.age_secs), &app.name));
+    applications
+        .sort_by_key(|app| (app.demands.is_empty(), app.phase == PhaseWord::Ended, Reverse(app.age_secs), &app.name));
     for application in applications {
         let demands = || application.demands.iter().map(|&demand| &facts[demand]);
-        let pending = demands().map(|demand| demand.size.times(demand.count)).reduce(|sum: Resources, more| &sum + &more);
+        let pending =
+            demands().map(|demand| demand.size.times(demand.count)).reduce(|sum: Resources, more| &sum + &more);
         table.rows.push(vec![
             application.name.as_str().into(),
             application.title.as_deref().into(),

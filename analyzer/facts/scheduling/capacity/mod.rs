@@ -161,7 +161,8 @@ fn parallel_applications(replay: &Replay, demand: &Demand) -> Vec<Check> {
         checks.push(Check { source: Some(layout.queue(demand.queue).source.clone()), ..check });
     }
     // The queue dump counts the application as held by a cap even where the bundle lacks the cap itself.
-    if replay.is_as_configured() && checks.is_empty() && layout.queue(demand.queue).non_runnable_applications > Some(0) {
+    if replay.is_as_configured() && checks.is_empty() && layout.queue(demand.queue).non_runnable_applications > Some(0)
+    {
         checks.push(
             Check::plain(Gate::RunningApps, Some(false)).of_queue(demand.queue, &layout.queue(demand.queue).source),
         );

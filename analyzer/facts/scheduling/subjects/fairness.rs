@@ -166,7 +166,11 @@ pub fn backlogs(layout: &Layout, walks: &[Walk], progress: &Progress) -> Vec<Bac
             queue: Id::new(queue),
             front_share: used.share_of(held),
             front_asks,
-            turns_over: progress.gained_secs_ago(layout, at).filter(|&secs| secs <= RECENT_SECS).map(|_| true).or(ended_some),
+            turns_over: progress
+                .gained_secs_ago(layout, at)
+                .filter(|&secs| secs <= RECENT_SECS)
+                .map(|_| true)
+                .or(ended_some),
             used_ratio: scarcity.used_ratio,
             fix: Fix { frees: behind.applications, ..Fix::new(layout, &[setting], behind.applications) },
             behind,

@@ -15,13 +15,13 @@ mod statement;
 use std::sync::Arc;
 
 pub use application::{ApplicationFact, PhaseWord};
-pub use statement::Statement;
 pub use block::Block;
 pub use demand::{DemandFact, GateResult};
 pub use node::{NodeFact, PartitionFact};
 pub use queue::{QueueFact, Share};
 pub use reservation::ReservationFact;
 pub use scheduler::SchedulerFact;
+pub use statement::Statement;
 
 use super::causes::Walk;
 use super::layout::Layout;
@@ -44,7 +44,7 @@ pub const SUBJECTS: &[&Schema] = &[
     fairness::Shortfall::SCHEMA,
     fairness::Backlog::SCHEMA,
     application::Rejection::SCHEMA,
- Statement::SCHEMA,
+    Statement::SCHEMA,
 ];
 
 /// Adds the table of each subject that the bundle can show.
@@ -54,9 +54,9 @@ pub fn state(layout: &Layout, walks: &[Walk], progress: &Progress, facts: &mut F
         facts.put(node::nodes(layout, walks));
     }
     if let Some(activities) = &sample.activities {
- facts.put(statement::statements(layout, walks, activities));
-}
-if sample.applications.is_some() {
+        facts.put(statement::statements(layout, walks, activities));
+    }
+    if sample.applications.is_some() {
         facts.put(application::applications(layout, walks));
         facts.put(application::rejections(layout));
         facts.put(fairness::backlogs(layout, walks, progress));

@@ -36,14 +36,18 @@ pub fn statements(layout: &Layout, walks: &[Walk], activities: &[Activity]) -> V
     let mut about = FxHashMap::<&str, Vec<&Walk>>::default();
     for walk in walks {
         let queues = layout.lineage(walk.demand.queue).map(|queue| layout.queue(queue).path.as_str());
-        queues.chain(walk.demand.named.then_some(&*walk.demand.name)).for_each(|name| about.entry(name).or_default().push(walk));
+        queues
+            .chain(walk.demand.named.then_some(&*walk.demand.name))
+            .for_each(|name| about.entry(name).or_default().push(walk));
     }
     let fact = |alike: Vec<&Activity>| {
         let first = alike[0];
-        let queue = first.queue.as_deref().map(|name| layout.find_queue(name).map_or(name, |queue| &layout.queue(queue).path));
+        let queue =
+            first.queue.as_deref().map(|name| layout.find_queue(name).map_or(name, |queue| &layout.queue(queue).path));
         let names = [first.application.as_deref(), queue];
         let walks = names.iter().flatten().find_map(|name| about.get(name)).map(Vec::as_slice).unwrap_or_default();
-        let is_open = |walk: &&Walk, gate| walk.checks.iter().all(|check| check.gate != gate || check.outcome == Outcome::Passed);
+        let is_open =
+            |walk: &&Walk, gate| walk.checks.iter().all(|check| check.gate != gate || check.outcome == Outcome::Passed);
         let blamed = Gate::blamed_by(first.reason).filter(|gate| gate.is_limit());
         let nodes: BTreeSet<_> = alike.iter().filter_map(|activity| activity.node.clone()).collect();
         Statement {
@@ -57,7 +61,9 @@ pub fn statements(layout: &Layout, walks: &[Walk], activities: &[Activity]) -> V
             basis: Basis::seen(vec![first.source.shows(&first.text)]),
         }
     };
-    let keyed = activities.iter().map(|activity| ((activity.application.as_ref().or(activity.queue.as_ref()), first_line(activity)), activity));
+    let keyed = activities
+        .iter()
+        .map(|activity| ((activity.application.as_ref().or(activity.queue.as_ref()), first_line(activity)), activity));
     grouped(keyed).into_iter().map(fact).collect()
 }
 
