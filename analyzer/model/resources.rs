@@ -236,10 +236,12 @@ impl<'a> std::iter::Sum<&'a Resources> for Resources {
     }
 }
 
-/// Leaves out the types that say nothing: a zero beside other amounts, and the pod count of an ask.
+/// Leaves out the types that say nothing: a zero of anything but memory, and the pod count of an ask.
 impl fmt::Display for Resources {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let telling = |&(kind, amount): &(&ResourceType, i64)| amount != 0 && *kind != ResourceType::Pods;
+        let telling = |&(kind, amount): &(&ResourceType, i64)| {
+            (amount != 0 || *kind == ResourceType::Memory) && *kind != ResourceType::Pods
+        };
         let mut shown: Vec<_> = self.iter().filter(telling).collect();
         if shown.is_empty() {
             shown.extend(self.iter().next());

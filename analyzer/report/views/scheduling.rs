@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 
 use super::{Cell, Table};
-use crate::facts::scheduling::subjects::{ApplicationFact, NodeFact, PartitionFact, PhaseWord, QueueFact, Statement};
+use crate::facts::scheduling::subjects::{
+    ApplicationFact, NodeFact, PartitionFact, PhaseWord, QueueFact, ReservationFact, SchedulerFact, Statement,
+};
 use crate::facts::series::Series;
-use crate::model::{Channel, Resources};
+use crate::model::{Channel, ResourceType, Resources};
 use crate::{Analysis, phrase};
 
 mod explain;
@@ -28,6 +30,11 @@ pub fn queues(analysis: &Analysis) -> Vec<Table> {
         "master limit",
         "apps",
     ];
+    let memory_only = analysis.facts.all::<SchedulerFact>().iter().any(|scheduler| scheduler.memory_only);
+    let counted = |amount: Option<&Resources>| {
+        let text = |amount: &Resources| amount.only(|kind| !memory_only || *kind == ResourceType::Memory).to_string();
+        Cell::from(amount.map(|amount| Cell { text: text(amount), ..amount.into() }))
+    };
     let tree = |partition: &PartitionFact| {
         let mut table = Table::new(format!("Queues of {}", partition.title), &columns);
         for queue in queues {
@@ -37,15 +44,15 @@ pub fn queues(analysis: &Analysis) -> Vec<Table> {
             let entitled = share.fair_share.as_ref().filter(|share| share.any_positive()).or(share.guarantee.as_ref());
             table.rows.push(vec![
                 Cell::new(shown, queue.name.as_str()).indented(depth),
-                entitled.into(),
-                share.maximum.as_ref().into(),
-                share.used.as_ref().into(),
+                counted(entitled),
+                counted(share.maximum.as_ref()),
+                counted(share.used.as_ref()),
                 ratio(share.used_capacity),
                 ratio(share.absolute_used_capacity),
-                share.reserved.as_ref().into(),
-                share.pending.as_ref().into(),
-                share.master_used.as_ref().into(),
-                share.master_limit.as_ref().into(),
+                counted(share.reserved.as_ref()),
+                counted(share.pending.as_ref()),
+                counted(share.master_used.as_ref()),
+                counted(share.master_limit.as_ref()),
                 queue.application_count.into(),
             ]);
         }
@@ -103,10 +110,7 @@ pub fn nodes(analysis: &Analysis) -> Vec<Table> {
         ]);
     }
     table.notes.push("A reserved node takes no other container, so none of its free room is allocatable.".into());
-    let unplaced = facts
-        .all::<crate::facts::scheduling::subjects::ReservationFact>()
-        .iter()
-        .filter(|reservation| reservation.node.is_none());
+    let unplaced = facts.all::<ReservationFact>().iter().filter(|reservation| reservation.node.is_none());
     let unnamed = |count, queue: &str| {
         format!(
             "The bundle does not say which {} {queue} has reserved, so less is allocatable than is shown.",

@@ -16,7 +16,9 @@ subject! {
         pub name: String,
         /// Whether the bundle has the whole queue tree, so that nothing can wait unseen.
         pub sees_all_demand: bool,
-        /// Nodes that can take work.
+        /// Only memory decides what fits, as under the Capacity Scheduler's default calculator.
+ pub memory_only: bool,
+/// Nodes that can take work.
         pub usable_nodes: Option<i64>,
         /// Nodes that report themselves unhealthy.
         pub unhealthy_nodes: Option<i64>,
@@ -62,6 +64,7 @@ pub fn scheduler(layout: &Layout, walks: &[Walk], progress: &Progress) -> Schedu
     SchedulerFact {
         name: "cluster".into(),
         sees_all_demand: sample.queues.is_some() && !sample.some_queues_only,
+        memory_only: layout.gates.memory_only(),
         usable_nodes: usable_nodes.or(total.filter(|&total| total == 0)),
         unhealthy_nodes: nodes("UNHEALTHY", |totals| totals.unhealthy_nodes),
         lost_nodes: nodes("LOST", |totals| totals.lost_nodes),
