@@ -1,29 +1,52 @@
 //! Thread and goroutine dumps.
+//!
+//! Text dumps come in any number, among any other text. A [`DumpScanner`] turns each block of a file into a list of
+//! items without looking at another block, and a [`DumpReader`] puts the items together, in order, into dumps.
+
+mod body;
+mod go;
+mod header;
+mod jvm_report;
+mod lines;
+mod reader;
+mod scan;
+
+pub use reader::DumpReader;
+pub use scan::{DumpScanner, Scanned};
 
 use super::Format;
 
 pub const FORMATS: &[Format] = &[];
 
 /// Whether a block may begin at this line without cutting a thread in two.
-pub fn starts_record(_line: &[u8]) -> bool {
-    false
+pub fn starts_record(line: &[u8]) -> bool {
+    if !matches!(line.first(), Some(b'"' | b'#' | b'T' | b'g' | b'3')) {
+        return false;
+    }
+    let line = String::from_utf8_lossy(line);
+    let line = line.trim_end();
+    header::parse(line).is_some() || go::header(line).is_some()
 }
 
-/// The dumps of one streamed file. Blocks are scanned in parallel, then added in order.
-#[derive(Default)]
-pub struct DumpReader {}
-
-/// The threads in one block.
-pub struct Scanned {}
-
-/// Costs next to nothing on a block that holds no dump.
-pub fn scan_block(_block: crate::bundle::Block) -> Scanned {
-    Scanned {}
+/// Whether the line looks like the middle of a thread, whatever prefix a logger has put before it.
+pub fn continues_record(line: &[u8]) -> bool {
+    let line = String::from_utf8_lossy(line);
+    let line = line.trim_end();
+    let signs = ["\tat ", "#011", "  at ", " <0x", "Thread.State", "ownable", "- None", "(0x", " +0x", "(...)"];
+    line.ends_with(':') || signs.iter().any(|sign| line.contains(sign))
 }
 
-impl DumpReader {
-    pub fn add(&mut self, _scanned: Scanned) {}
+/// A number in hexadecimal, with or without `0x`.
+fn hex(text: &str) -> Option<u64> {
+    u64::from_str_radix(text.trim_start_matches("0x"), 16).ok()
+}
 
-    /// Puts the dumps into the artifact.
-    pub fn finish(self, _artifact: &mut crate::model::Artifact) {}
+/// The decimal number that `text` starts with.
+fn leading_number(text: &str) -> Option<u64> {
+    text.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
+}
+
+/// What follows the first `mark`.
+fn after<'a>(text: &'a str, mark: &str) -> Option<&'a str> {
+    text.split_once(mark).map(|(_, rest)| rest)
 }
