@@ -24,6 +24,7 @@ pub struct Moment {
     pub zoned: bool,
 }
 
+/// The kinds of dump, from the most telling down.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Dialect {
     /// `jstack`, `jcmd Thread.print`, `kill -3`.
@@ -43,6 +44,20 @@ pub enum Dialect {
 }
 
 impl Dialect {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::HotSpot => "hotspot",
+            Self::Javacore => "javacore",
+            Self::MxBean => "mxbean",
+            Self::Agent => "agent",
+            Self::DumpToFile => "dump-to-file",
+            Self::HadoopStacks => "hadoop-stacks",
+            Self::Goroutines => "goroutines",
+            Self::GoDeadlock => "go-deadlock",
+            Self::GoProfile => "go-profile",
+        }
+    }
+
     pub fn is_go(self) -> bool {
         matches!(self, Self::Goroutines | Self::GoDeadlock | Self::GoProfile)
     }
@@ -91,10 +106,10 @@ impl Thread {
     }
 
     /// Evidence that the dump shows `text` about this thread.
-    pub fn shows(&self, dump: &ThreadDump, text: String) -> Evidence {
+    pub fn shows(&self, dump: &ThreadDump, text: String, with_excerpt: bool) -> Evidence {
         let source = Source { path: dump.source.path.clone(), line: self.line, offset: self.offset };
         let body = self.stack.text.split(|&byte| byte == b'\n').take(EXCERPT_LINES).map(String::from_utf8_lossy);
-        let excerpt = (!self.header.is_empty()).then(|| {
+        let excerpt = (with_excerpt && !self.header.is_empty()).then(|| {
             let text = body.fold(self.header.to_string(), |text, line| text + "\n" + line.trim_end());
             Arc::new(Excerpt { first_line: self.line, text })
         });
@@ -131,6 +146,18 @@ pub enum State {
     Blocked,
     Waiting,
     TimedWaiting,
+}
+
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Unknown => "UNKNOWN",
+            Self::Runnable => "RUNNABLE",
+            Self::Blocked => "BLOCKED",
+            Self::Waiting => "WAITING",
+            Self::TimedWaiting => "TIMED_WAITING",
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

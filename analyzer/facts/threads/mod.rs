@@ -1,11 +1,46 @@
 //! Wait-for graphs: who waits for whom, and whether anything moves.
+//!
+//! Dumps are sorted into one [`series`] for each process. Each dump gets a [`graph`] of its own, since addresses mean
+//! nothing across dumps, with the [`holders`] that it does not name inferred. The tables are filled from each
+//! process's last dump, and the earlier ones say how long each thing has been so.
 
-use crate::facts::schema::Schema;
-use crate::facts::{Facts, Inputs};
+mod awaited;
+mod graph;
+mod holders;
+mod knowledge;
+mod pools;
+mod profile;
+mod series;
+mod stalls;
+mod subjects;
+mod tables;
 
-pub const SUBJECTS: &[&Schema] = &[];
+pub use subjects::*;
 
-pub fn derive(_inputs: &Inputs, _facts: &mut Facts) {}
+use self::profile::Profiles;
+use self::series::Series;
+use crate::facts::schema::{Schema, Subject};
+use crate::facts::{Basis, Facts, Inputs};
+use crate::model::threads::Dialect;
+use crate::phrase;
+
+pub const SUBJECTS: &[&Schema] =
+    &[Process::SCHEMA, Thread::SCHEMA, Stack::SCHEMA, Pool::SCHEMA, Lock::SCHEMA, Stall::SCHEMA];
+
+pub fn derive(inputs: &Inputs, facts: &mut Facts) {
+    let profiles = Profiles::default();
+    let all = series::gather(inputs.artifacts.iter().flat_map(|artifact| &artifact.dumps), &profiles);
+    if all.is_empty() {
+        return;
+    }
+    let mut processes: Vec<_> = all.iter().map(|series| process(series, &profiles)).collect();
+    mark_superseded(&all, &mut processes);
+    let mut tables = tables::Tables::default();
+    for (series, process) in all.iter().zip(processes) {
+        tables.add(series, process, &profiles);
+    }
+    tables.put(facts);
+}
 
 /// Sums over all dumps.
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,6 +51,55 @@ pub struct ThreadCounts {
 }
 
 /// `None` when the bundle has no thread dump.
-pub fn counts(_facts: &Facts) -> Option<ThreadCounts> {
-    None
+pub fn counts(facts: &Facts) -> Option<ThreadCounts> {
+    let each = facts.all::<Process>().iter().map(|process| process.counts).filter(|counts| counts.dumps > 0);
+    each.reduce(|sum, more| ThreadCounts {
+        dumps: sum.dumps + more.dumps,
+        threads: sum.threads + more.threads,
+        deadlocked: sum.deadlocked + more.deadlocked,
+    })
+}
+
+fn process(series: &Series, profiles: &Profiles) -> Process {
+    let (dump, program) = (series.last().graph.dump, series.program);
+    let roles: Vec<_> = dump.threads.iter().map(|thread| profiles.role(thread, program)).collect();
+    // A stack that is cut may have lost the frames that tell its role.
+    let complete = dump.complete && dump.threads.iter().zip(&roles).all(|(it, role)| !it.stack.cut || role.is_some());
+    let mut roles: Vec<&str> = roles.into_iter().flatten().map(|role| &*role.id).collect();
+    roles.sort_unstable();
+    roles.dedup();
+    let is_active = |wanted: &[String]| wanted.is_empty() || !complete || wanted.iter().any(|it| roles.contains(&&**it));
+    let (runtime, title) = if dump.dialect.is_go() { ("go", "Go program") } else { ("jvm", "JVM") };
+    let title = program.map_or(title, |program| &program.title);
+    let pid = series.shots.iter().find_map(|shot| shot.graph.dump.pid);
+    let threads = phrase::count(dump.threads.len() as i64, "thread");
+    Process {
+        name: pid.map_or_else(|| title.to_owned(), |pid| format!("{title} {pid}")),
+        program: program.map_or(runtime, |program| &program.id),
+        scheduler: program.is_some_and(|program| program.schedules && is_active(&program.active_roles)),
+        superseded: false,
+        dialect: dump.dialect.name(),
+        dumps: series.shots.len(),
+        span_secs: series.span_secs(series.shots.len()),
+        threads: dump.threads.len(),
+        complete,
+        shows_owners: dump.threads.iter().any(|thread| thread.stack.lists_synchronizers),
+        basis: Basis::seen(vec![dump.source.shows(format!("{threads}, with the roles {}", roles.join(", ")))]),
+        roles,
+        counts: series.counts,
+    }
+}
+
+/// A cluster has one scheduler. Of several accounts of it, the most telling kind of dump speaks, and of that the newest.
+fn mark_superseded(all: &[Series], processes: &mut [Process]) {
+    let standing = |&index: &usize| {
+        let dump = all[index].last().graph.dump;
+        let is_excerpt = dump.dialect == Dialect::HotSpot && !dump.complete;
+        (!is_excerpt, std::cmp::Reverse(dump.dialect), dump.taken.map(|taken| taken.ms), all[index].shots.len())
+    };
+    let current = (0..all.len()).filter(|&index| processes[index].scheduler).max_by_key(standing);
+    for (index, process) in processes.iter_mut().enumerate() {
+        process.superseded = process.scheduler && Some(index) != current;
+        process.scheduler &= !process.superseded;
+    }
 }

@@ -88,7 +88,7 @@ impl Body {
 
     fn read_state(&mut self, line: &str) -> bool {
         if let Some(rest) = line.strip_prefix("java.lang.Thread.State: ").or_else(|| line.strip_prefix("State: ")) {
-            self.stack.state = rest.split(' ').next().and_then(state).unwrap_or_default();
+            self.is_in(rest.split(' ').next().and_then(state));
             self.waits_on(after(rest, " on ").and_then(named_lock));
         } else if let Some(count) = line.strip_prefix("Blocked count: ").or_else(|| line.strip_prefix("Waited count: ")) {
             self.stack.waits = leading_number(count).map(|count| count.saturating_add(self.stack.waits.unwrap_or(0)));
@@ -134,6 +134,10 @@ impl Body {
         let id = [" Id=", " id=", " t@"].iter().find_map(|mark| leading_number(owner.rsplit_once(mark)?.1));
         let name = owner.strip_prefix('"').and_then(|rest| rest.rsplit_once('"'));
         self.owned_by(id, name.map(|(name, _)| name));
+    }
+
+    pub fn is_in(&mut self, state: Option<State>) {
+        self.stack.state = state.unwrap_or_default();
     }
 
     pub fn owned_by(&mut self, id: Option<u64>, name: Option<&str>) {

@@ -6,6 +6,7 @@
 mod body;
 mod go;
 mod header;
+mod json;
 mod jvm_report;
 mod lines;
 mod reader;
@@ -16,7 +17,12 @@ pub use scan::{DumpScanner, Scanned};
 
 use super::Format;
 
-pub const FORMATS: &[Format] = &[];
+pub const FORMATS: &[Format] = &[Format { kind: "thread-dump", recognises: json::recognises, read: json::read }];
+
+/// Scans one block by itself.
+pub fn scan_block(block: crate::bundle::Block) -> Scanned {
+    DumpScanner::default().scan_block(block)
+}
 
 /// Whether a block may begin at this line without cutting a thread in two.
 pub fn starts_record(line: &[u8]) -> bool {
