@@ -53,7 +53,9 @@ fn known_handovers(graph: &Graph, program: Option<&Program>, profiles: &Profiles
     for role in KNOWLEDGE.roles.iter().filter(|role| role.program.as_ref() == Some(&program.id)) {
         let Some(places) = &role.awaited_in else { continue };
         let has_role = |thread| profiles.role(thread, Some(program)).is_some_and(|own| own.id == role.id);
-        let Some(server) = threads.iter().position(|it| has_role(it) && !profiles.is_idle(it, Some(role))) else { continue };
+        let Some(server) = threads.iter().position(|it| has_role(it) && !profiles.is_idle(it, Some(role))) else {
+            continue;
+        };
         for (index, thread) in threads.iter().enumerate().filter(|&(index, _)| index != server) {
             let profile = profiles.of(thread);
             let site = profile.site.and_then(|site| thread.stack.frames.get(site));

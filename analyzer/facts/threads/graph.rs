@@ -172,7 +172,9 @@ fn kind(wait: &Wait, site: &Frame) -> Option<&'static LockKind> {
     let mut kinds = KNOWLEDGE.locks.iter();
     match wait.mode {
         Mode::ClassInit => None,
-        Mode::Monitor => kinds.find(|kind| !kind.go && wait.lock.class.rsplit('.').next().is_some_and(|it| kind.has_class(it))),
+        Mode::Monitor => {
+            kinds.find(|kind| !kind.go && wait.lock.class.rsplit('.').next().is_some_and(|it| kind.has_class(it)))
+        }
         _ => kinds.clone().find(|kind| kind.sites.match_frame(site)).or_else(|| kinds.find(|kind| kind.owns(site))),
     }
 }
@@ -209,7 +211,8 @@ impl<'a> Owners<'a> {
     fn holder(&self, wait: &Wait) -> Option<Holder> {
         let by_id = || self.by_id.get(&wait.owner_id?).copied();
         let by_name = || *self.by_name.get(wait.owner_name.as_deref()?)?;
-        let (thread, depth) = self.by_lock.get(&wait.lock).copied().or_else(|| Some((by_id().or_else(by_name)?, None)))?;
+        let (thread, depth) =
+            self.by_lock.get(&wait.lock).copied().or_else(|| Some((by_id().or_else(by_name)?, None)))?;
         Some(Holder { thread, clue: Clue::Stated, depth, reads: false, confidence: Confidence::Observed })
     }
 }

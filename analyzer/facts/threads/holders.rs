@@ -125,7 +125,9 @@ fn wishes(graph: &Graph, lock: &Contended, shows_owners: bool) -> Vec<Wish> {
     let first = lock.waiters[0];
     let mut wishes = Vec::new();
     match graph.wait(first).map(|wait| wait.mode) {
-        Some(Mode::ClassInit) if lock.lock.class.is_empty() => return vec![wish(Key::InitialisesAny, Clue::SameClass, None)],
+        Some(Mode::ClassInit) if lock.lock.class.is_empty() => {
+            return vec![wish(Key::InitialisesAny, Clue::SameClass, None)];
+        }
         // A thread that needs the superclass first has claimed the class, and has no frame to show for it yet.
         Some(Mode::ClassInit) => {
             let running = wish(Key::Initialises(&lock.lock.class), Clue::Initialiser, None);
@@ -173,7 +175,9 @@ fn candidates(
             let Some(frame) = thread.stack.frames.get(depth) else { continue };
             let lock_line = sites.get(&*frame.name).copied().flatten();
             let is_own = graph.wants[index] == Some(place);
-            if !is_past(graph, lock, index, depth, frame, lock_line) || (is_own && !can_block_itself(graph, lock, index, wish)) {
+            if !is_past(graph, lock, index, depth, frame, lock_line)
+                || (is_own && !can_block_itself(graph, lock, index, wish))
+            {
                 continue;
             }
             let strength = match wish.clue {
@@ -182,13 +186,20 @@ fn candidates(
                 _ => 2,
             };
             let reads = wish.reads.unwrap_or(lock.writer.is_some());
-            let holder = Holder { thread: index, clue: wish.clue, depth: Some(depth), reads, confidence: Confidence::Inferred };
-            found.push(Candidate { holder, strength: strength - u8::from(is_own), activity: profiles.of(thread).activity });
+            let holder =
+                Holder { thread: index, clue: wish.clue, depth: Some(depth), reads, confidence: Confidence::Inferred };
+            found.push(Candidate {
+                holder,
+                strength: strength - u8::from(is_own),
+                activity: profiles.of(thread).activity,
+            });
         }
     }
     // A running thread may be passing through, and one that waits for work is rarely inside a lock.
     found.retain(|it| it.strength > 2 || it.activity != Activity::Idle);
-    found.sort_by_key(|it| (it.holder.thread, Reverse(it.strength), it.holder.clue, Reverse(it.holder.depth), !it.holder.reads));
+    found.sort_by_key(|it| {
+        (it.holder.thread, Reverse(it.strength), it.holder.clue, Reverse(it.holder.depth), !it.holder.reads)
+    });
     found.dedup_by_key(|it| it.holder.thread);
     found.sort_by_key(|it| {
         let is_own = graph.wants[it.holder.thread] == Some(place);
@@ -199,7 +210,14 @@ fn candidates(
 }
 
 /// Whether the frame can be past the point at which it takes the lock.
-fn is_past(graph: &Graph, lock: &Contended, thread: usize, depth: usize, frame: &Frame, lock_line: Option<u32>) -> bool {
+fn is_past(
+    graph: &Graph,
+    lock: &Contended,
+    thread: usize,
+    depth: usize,
+    frame: &Frame,
+    lock_line: Option<u32>,
+) -> bool {
     if graph.wait(lock.waiters[0]).is_some_and(|wait| wait.mode == Mode::ClassInit) {
         return true;
     }
@@ -218,9 +236,13 @@ fn can_block_itself(graph: &Graph, lock: &Contended, thread: usize, wish: &Wish)
     // With one lock for each queue, a frame further down is most likely that of another queue.
     let is_only_one = !lock.kind.is_some_and(|kind| kind.many);
     if graph.dump.dialect.is_go() {
-        return (lock.lock.id.is_some() && wish.clue != Clue::SameClass) || (is_only_one && wish.clue == Clue::KnownMethod);
+        return (lock.lock.id.is_some() && wish.clue != Clue::SameClass)
+            || (is_only_one && wish.clue == Clue::KnownMethod);
     }
-    wait.mode == Mode::Write && is_only_one && wish.reads != Some(false) && (lock.kind.is_none() || wish.reads.is_some())
+    wait.mode == Mode::Write
+        && is_only_one
+        && wish.reads != Some(false)
+        && (lock.kind.is_none() || wish.reads.is_some())
 }
 
 /// Where the waits from a candidate lead.
@@ -228,7 +250,9 @@ fn can_block_itself(graph: &Graph, lock: &Contended, thread: usize, wish: &Wish)
 enum Lead {
     To(usize),
     /// Back to the lock, in a way that the JVM's own detector would have seen, or not.
-    Back { visibly: bool },
+    Back {
+        visibly: bool,
+    },
 }
 
 fn lead(graph: &Graph, place: usize, holder: &Holder) -> Lead {
@@ -255,7 +279,9 @@ fn choose(graph: &Graph, place: usize, candidates: &[Candidate]) -> Option<Holde
     // A cycle rarely closes by chance, unless there are many locks alike and the frames belong to another of them.
     let is_one_of_many = graph.locks[place].kind.is_some_and(|kind| kind.many);
     let is_own = |candidate: &Candidate| graph.wants[candidate.holder.thread] == Some(place);
-    let preferred = |(candidate, lead): &&(&Candidate, Lead)| !is_own(candidate) && matches!(lead, Lead::Back { .. }) != is_one_of_many;
+    let preferred = |(candidate, lead): &&(&Candidate, Lead)| {
+        !is_own(candidate) && matches!(lead, Lead::Back { .. }) != is_one_of_many
+    };
     let &(best, best_lead) = led.iter().find(preferred).or(led.first())?;
     let agree = led.iter().all(|&(candidate, lead)| lead == best_lead || is_own(candidate));
     let is_weak = best.strength < 2 || (best.holder.clue == Clue::SameClass && graph.locks[place].kind.is_some());

@@ -68,7 +68,8 @@ fn process(series: &Series, profiles: &Profiles) -> Process {
     let mut roles: Vec<&str> = roles.into_iter().flatten().map(|role| &*role.id).collect();
     roles.sort_unstable();
     roles.dedup();
-    let is_active = |wanted: &[String]| wanted.is_empty() || !complete || wanted.iter().any(|it| roles.contains(&&**it));
+    let is_active =
+        |wanted: &[String]| wanted.is_empty() || !complete || wanted.iter().any(|it| roles.contains(&&**it));
     let (runtime, title) = if dump.dialect.is_go() { ("go", "Go program") } else { ("jvm", "JVM") };
     let title = program.map_or(title, |program| &program.title);
     let pid = series.shots.iter().find_map(|shot| shot.graph.dump.pid);

@@ -76,7 +76,9 @@ struct Deliverers {
 impl Deliverers {
     fn of(context: &Context, rows: &[Thread]) -> Self {
         let mut found = Self { of_tasks: false, of_anything: false };
-        for (thread, row) in context.graph.dump.threads.iter().zip(rows).filter(|(_, it)| it.activity != Activity::Future) {
+        for (thread, row) in
+            context.graph.dump.threads.iter().zip(rows).filter(|(_, it)| it.activity != Activity::Future)
+        {
             let profile = context.profiles.of(thread);
             found.of_tasks |= profile.runs_task;
             found.of_anything |= !row.idle || (profile.is_worker && row.activity != Activity::Idle);

@@ -84,8 +84,10 @@ impl<'r, 'a> Group<'r, 'a> {
             End::Cycle(cycle) => {
                 // A writer that is merely queued holds nothing, so the cycle is not named after it.
                 let mut members = graph.cycles[cycle].clone();
-                let holders: FxHashSet<_> = members.iter().filter_map(|&it| graph.locks[graph.wants[it]?].holder).map(|it| it.thread).collect();
-                let first = (0..members.len()).min_by_key(|&at| (!holders.contains(&members[at]), &rows[members[at]].name));
+                let holders: FxHashSet<_> =
+                    members.iter().filter_map(|&it| graph.locks[graph.wants[it]?].holder).map(|it| it.thread).collect();
+                let first =
+                    (0..members.len()).min_by_key(|&at| (!holders.contains(&members[at]), &rows[members[at]].name));
                 members.rotate_left(first.unwrap_or_default());
                 let inside: FxHashSet<_> = members.iter().collect();
                 waiters.retain(|waiter| !inside.contains(waiter));
@@ -108,10 +110,12 @@ impl<'r, 'a> Group<'r, 'a> {
         // Threads that were sampled one after another may never have been in these places at the same time.
         let is_blurred = !graph.dump.dialect.is_one_instant() && dumps == 1;
         let contended = graph.site(last_link).and_then(|site| turnover.get(site));
-        let waited_secs = everyone().filter(|&it| graph.ends[it].is_some()).filter_map(|it| self.thread(it).waited_secs).max();
+        let waited_secs =
+            everyone().filter(|&it| graph.ends[it].is_some()).filter_map(|it| self.thread(it).waited_secs).max();
         let mut seen = FxHashSet::default();
         let distinct = everyone().filter(|&thread| seen.insert(rows[thread].stack.0));
-        let calls: BTreeSet<_> = distinct.flat_map(|it| &self.thread(it).stack.frames).map(|it| it.call.clone()).collect();
+        let calls: BTreeSet<_> =
+            distinct.flat_map(|it| &self.thread(it).stack.frames).map(|it| it.call.clone()).collect();
         Stall {
             name: rows[*first].name.clone(),
             process: context.process,
@@ -207,7 +211,9 @@ impl<'r, 'a> Group<'r, 'a> {
                 self.waiters.iter().filter(|&&it| end_of(it).is_some_and(fits)).map(|&it| movement(it)).max()
             };
             let found = match self.end {
-                End::Cycle(_) => self.members.iter().map(|&it| end_of(it).map_or(Movement::Moved, |_| movement(it))).min(),
+                End::Cycle(_) => {
+                    self.members.iter().map(|&it| end_of(it).map_or(Movement::Moved, |_| movement(it))).min()
+                }
                 End::Unowned(_) => best_waiter(&|end| matches!(end, End::Unowned(_))),
                 // Waiters may give up and be replaced while the holder stands still.
                 End::Holder(root) => shot.place(self.thread(root)).and_then(|place| {
@@ -234,7 +240,8 @@ fn main_chain(graph: &Graph, root: usize, waiters: &[usize], rows: &[Thread]) ->
             *best = waiter;
         }
     }
-    let mut chain: Vec<_> = std::iter::successors(heaviest.get(&root), |thread| heaviest.get(thread)).copied().collect();
+    let mut chain: Vec<_> =
+        std::iter::successors(heaviest.get(&root), |thread| heaviest.get(thread)).copied().collect();
     chain.reverse();
     chain
 }

@@ -44,7 +44,8 @@ impl Tables {
         };
         let locks: Vec<_> = context.graph.locks.iter().map(|lock| context.lock(lock)).collect();
         let held_up = stalls::held_up(context.graph);
-        let mut threads: Vec<_> = held_up.into_iter().enumerate().map(|(it, count)| context.thread(it, count, &locks)).collect();
+        let mut threads: Vec<_> =
+            held_up.into_iter().enumerate().map(|(it, count)| context.thread(it, count, &locks)).collect();
         self.add_stacks(&context, &mut threads);
         pools::add(&context, &mut threads, &mut self.pools);
         self.stalls.extend(stalls::find(&context, &threads, &locks));
@@ -176,7 +177,9 @@ impl Context<'_> {
                 let place = frame.as_ref().map(|frame| format!(", in {frame}")).unwrap_or_default();
                 thread.shows(graph.dump, format!("\"{}\" {verb} {name}{place}", thread.name), true)
             }
-            None => graph.dump.threads[lock.waiters[0]].shows(graph.dump, format!("no thread is seen to hold {name}"), true),
+            None => {
+                graph.dump.threads[lock.waiters[0]].shows(graph.dump, format!("no thread is seen to hold {name}"), true)
+            }
         };
         let confidence = lock.holder.map(|holder| holder.confidence).unwrap_or_default();
         Lock {

@@ -90,13 +90,15 @@ impl Body {
         if let Some(rest) = line.strip_prefix("java.lang.Thread.State: ").or_else(|| line.strip_prefix("State: ")) {
             self.is_in(rest.split(' ').next().and_then(state));
             self.waits_on(after(rest, " on ").and_then(named_lock));
-        } else if let Some(count) = line.strip_prefix("Blocked count: ").or_else(|| line.strip_prefix("Waited count: ")) {
+        } else if let Some(count) = line.strip_prefix("Blocked count: ").or_else(|| line.strip_prefix("Waited count: "))
+        {
             self.stack.waits = leading_number(count).map(|count| count.saturating_add(self.stack.waits.unwrap_or(0)));
         } else if let Some(owner) = line.strip_prefix("Blocked by ") {
             self.owner_id = leading_number(owner);
         } else if line.starts_with("owned by ") {
             self.read_owner(line);
-        } else if line.starts_with("Locked ") && line.contains("synchronizers") || line.starts_with("Number of locked") {
+        } else if line.starts_with("Locked ") && line.contains("synchronizers") || line.starts_with("Number of locked")
+        {
             self.stack.lists_synchronizers = true;
         } else if line.starts_with("Mounted virtual thread") {
             // What follows is the work; what came before is only the carrier's loop.
@@ -117,7 +119,8 @@ impl Body {
             // JDK 11 prints "waiting to re-lock" further down, for the monitor that the top frame already named.
             self.waits_on(lock(rest.trim_start_matches([':', ' '])));
             self.read_owner(rest);
-        } else if let Some(rest) = ["locked ", "Locked ", "(entered lock: "].iter().find_map(|it| note.strip_prefix(it)) {
+        } else if let Some(rest) = ["locked ", "Locked ", "(entered lock: "].iter().find_map(|it| note.strip_prefix(it))
+        {
             let depth = self.stack.frames.len().checked_sub(1).filter(|_| !self.stack.lists_synchronizers);
             self.holds(lock(rest), depth);
         } else if let Some(owned) = lock(note).filter(|_| self.stack.lists_synchronizers) {
@@ -195,7 +198,9 @@ impl Body {
         let class = self.target.as_ref().map_or("", |lock| &lock.class);
         let asked = frames.iter().take(10).find_map(|frame| match frame.call.split_once('.')? {
             ("ReentrantReadWriteLock$ReadLock", _) | ("StampedLock", "readLock" | "acquireRead") => Some(Mode::Read),
-            ("ReentrantReadWriteLock$WriteLock", _) | ("StampedLock", "writeLock" | "acquireWrite") => Some(Mode::Write),
+            ("ReentrantReadWriteLock$WriteLock", _) | ("StampedLock", "writeLock" | "acquireWrite") => {
+                Some(Mode::Write)
+            }
             ("ReentrantLock", _) => Some(Mode::Exclusive),
             _ => None,
         });

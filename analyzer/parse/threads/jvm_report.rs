@@ -25,7 +25,8 @@ impl Entry {
         } else if let Some(rest) = line.strip_prefix("waiting for ownable synchronizer ") {
             self.wanted = wanted(rest, Mode::Exclusive);
         } else if line.starts_with("waiting to lock ") {
-            self.wanted = after(line, "(object ").or_else(|| after(line, "(Object@")).and_then(|it| wanted(it, Mode::Monitor));
+            self.wanted =
+                after(line, "(object ").or_else(|| after(line, "(Object@")).and_then(|it| wanted(it, Mode::Monitor));
         } else {
             return false;
         }

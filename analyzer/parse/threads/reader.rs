@@ -50,7 +50,9 @@ impl DumpReader {
                 Item::Total(total) => self.open.iter_mut().for_each(|open| open.total = Some(total)),
                 Item::End => self.open.iter_mut().for_each(|open| open.ended = true),
                 Item::Failed(line) => _ = self.problem.get_or_insert(format!("a dump could not be taken: {line}")),
-                Item::Thread(_, thread) if std::mem::take(&mut self.holder_follows) => self.lock_user(thread).is_present(),
+                Item::Thread(_, thread) if std::mem::take(&mut self.holder_follows) => {
+                    self.lock_user(thread).is_present()
+                }
                 Item::Thread(dialect, thread) => self.add_thread(dialect, thread),
                 Item::Group(size, thread) => self.add_group(size, &thread),
                 Item::Reported(entry) => self.reporting(&entry.thread).reported.push(entry),

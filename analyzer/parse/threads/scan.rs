@@ -17,9 +17,26 @@ use crate::model::threads::{Dialect, Moment, Stack, Thread};
 /// because the search is as fast as its first bytes are selective.
 static MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let marks = [
-        " tid=", "prio=", " Id=", "\" id=", "d t@", "(state = ", "Full thread", "d Dump:", "Blocked count", "\n#",
-        "3XMTHREAD", "1TIDATE", "goroutine ", "@ 0x", "DEADLOCK:", "Java-level", "JStack iter", "jstack on PID",
-        "JVM version", "JNI global",
+        " tid=",
+        "prio=",
+        " Id=",
+        "\" id=",
+        "d t@",
+        "(state = ",
+        "Full thread",
+        "d Dump:",
+        "Blocked count",
+        "\n#",
+        "3XMTHREAD",
+        "1TIDATE",
+        "goroutine ",
+        "@ 0x",
+        "DEADLOCK:",
+        "Java-level",
+        "JStack iter",
+        "jstack on PID",
+        "JVM version",
+        "JNI global",
     ];
     AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(marks).expect("the marks are short literals")
 });
@@ -63,7 +80,12 @@ impl Scanned {
 pub(super) enum Item {
     /// The process that the next dump is of.
     Pid(u64),
-    Start { dialect: Dialect, taken: Option<Moment>, line: u64, offset: u64 },
+    Start {
+        dialect: Dialect,
+        taken: Option<Moment>,
+        line: u64,
+        offset: u64,
+    },
     /// How many threads the dump says that it has.
     Total(u64),
     Thread(Dialect, Thread),
@@ -76,7 +98,11 @@ pub(super) enum Item {
     /// A stack that the JVM's report prints again.
     Repeated(Thread),
     /// A goroutine of a go-deadlock report, with the address of a lock that it holds or wants.
-    LockUser { thread: Thread, address: u64, wants: bool },
+    LockUser {
+        thread: Thread,
+        address: u64,
+        wants: bool,
+    },
     /// The next goroutine belongs to a go-deadlock report.
     HolderFollows,
 }

@@ -24,7 +24,8 @@ pub fn threads(analysis: &Analysis) -> Vec<Table> {
         let mut at_work = Table::new(format!("{}: threads at work", process.name), &columns);
         let mut groups = group(busy, |thread| (thread.pool.0, thread.stack.0));
         let cpu = |group: &[&Thread]| group.iter().filter_map(|thread| thread.cpu).reduce(|sum, more| sum + more);
-        groups.sort_by_key(|group| Reverse(((cpu(group).unwrap_or(0.0) * 100.0) as i64, group[0].holds_up, group.len())));
+        groups
+            .sort_by_key(|group| Reverse(((cpu(group).unwrap_or(0.0) * 100.0) as i64, group[0].holds_up, group.len())));
         at_work.rows.extend(groups.iter().map(|group| {
             let (first, cpu) = (group[0], cpu(group).map(|share| Cell::new(phrase::percent(share), share)));
             let (state, doing) = (first.state.into(), first.doing.as_str().into());
@@ -66,7 +67,8 @@ fn tree(facts: &Facts, stall: &Stall) -> Table {
         StallKind::Unowned => format!("{waiting} behind a holder that the dump does not show"),
     };
     let process = &facts[stall.process];
-    let mut table = Table::new(format!("{}: {title}", process.name), &["thread", "threads", "doing", "holder", "stack"]);
+    let mut table =
+        Table::new(format!("{}: {title}", process.name), &["thread", "threads", "doing", "holder", "stack"]);
 
     let mut behind: FxHashMap<Option<usize>, Vec<Id<Thread>>> = FxHashMap::default();
     stall.waiters.iter().for_each(|&id| behind.entry(facts[id].behind.map(|other| other.0)).or_default().push(id));
@@ -82,11 +84,22 @@ fn tree(facts: &Facts, stall: &Stall) -> Table {
     while let Some((ids, depth)) = pending.pop() {
         let group: Vec<_> = ids.iter().map(|&id| &facts[id]).collect();
         let (first, name) = (group[0], names(facts, &group).indented(MAX_INDENT.min(depth)));
-        table.rows.push(vec![name, size(&group), first.doing.as_str().into(), holder(facts, first), stack(facts, first)]);
+        table.rows.push(vec![
+            name,
+            size(&group),
+            first.doing.as_str().into(),
+            holder(facts, first),
+            stack(facts, first),
+        ]);
         pending.extend(rows_behind(Some(ids[0].0)).into_iter().rev().map(|group| (group, depth + 1)));
     }
     let span = stall.secs.filter(|&secs| secs >= 1.0).map(|secs| format!(", over {}", phrase::duration(secs as i64)));
-    table.notes.push(format!("Unchanged in the last {} of {}{}.", stall.dumps, dumps(process), span.unwrap_or_default()));
+    table.notes.push(format!(
+        "Unchanged in the last {} of {}{}.",
+        stall.dumps,
+        dumps(process),
+        span.unwrap_or_default()
+    ));
     table
 }
 
