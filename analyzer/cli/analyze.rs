@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 
 use super::input::InputArgs;
 use super::output::Destination;
-use crate::report::{Severity, json, markdown, terminal};
+use crate::report::{Severity, html, json, markdown, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -39,17 +39,20 @@ enum Format {
     Json,
     /// A reply to paste into a ticket
     Markdown,
+    /// One self-contained page
+    Html,
 }
 
 impl AnalyzeArgs {
     pub fn run(self) -> Result<ExitCode> {
         self.destination.check(&self.input.paths)?;
-        let analysis = self.input.analyze()?;
+        let analysis = self.input.analyze_keeping_text(self.format == Format::Html)?;
         let report = analysis.report();
         self.destination.write(&match self.format {
             Format::Table => terminal::report(&report, self.destination.prose_width()),
             Format::Json => json::pretty(&report),
             Format::Markdown => markdown::report(&report),
+            Format::Html => html::page(&report, &analysis),
         })?;
         Ok(self.fail_on.exit_code(report.worst()))
     }

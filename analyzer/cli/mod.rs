@@ -2,11 +2,13 @@
 
 mod analyze;
 mod collect;
+mod diff;
 mod explain;
 mod input;
 mod output;
 mod progress;
 mod show;
+mod triage;
 
 use std::process::ExitCode;
 
@@ -40,6 +42,8 @@ enum Command {
     Explain(explain::ExplainArgs),
     Show(show::ShowArgs),
     Collect(collect::CollectArgs),
+    Diff(diff::DiffArgs),
+    Triage(triage::TriageArgs),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(whystuck completions bash)")]
     Completions {
@@ -55,6 +59,8 @@ pub fn run() -> ExitCode {
         Command::Explain(args) => args.run(),
         Command::Show(args) => args.run(),
         Command::Collect(args) => args.run(),
+        Command::Diff(args) => args.run(),
+        Command::Triage(args) => args.run(),
         Command::Completions { shell } => completions(shell),
     };
     outcome.unwrap_or_else(|error| {

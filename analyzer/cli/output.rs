@@ -88,6 +88,11 @@ impl TableArgs {
 
 /// Writes to standard output, with styles only where they are wanted. A reader that has left is no error.
 pub fn print(text: &str) -> Result<()> {
+    offer(text).map(drop)
+}
+
+/// Like [`print`], and says whether the reader is still there.
+pub fn offer(text: &str) -> Result<bool> {
     let mut stdout = io::stdout().lock();
     let written = if stdout.is_terminal() {
         anstream::AutoStream::auto(&mut stdout).write_all(text.as_bytes())
@@ -97,8 +102,8 @@ pub fn print(text: &str) -> Result<()> {
         stdout.write_all(text.as_bytes())
     };
     match written.and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => written.context("cannot write to standard output"),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        written => written.map(|()| true).context("cannot write to standard output"),
     }
 }
 

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
+
 use super::text::masked;
 use super::*;
 use crate::facts::cluster::{self, SchedulerName};
-use crate::facts::scheduling::fix;
+use crate::facts::scheduling::{fix, subjects::DemandFact};
 use crate::{Analysis, engine, facts, model, secrets};
 
 const SCHEMA_VERSION: u32 = 1;
@@ -16,6 +18,7 @@ impl Analysis {
         let diagnosis = &self.diagnosis;
         let cluster = self.facts.all::<cluster::Cluster>().first().cloned().unwrap_or_default();
         let threads = facts::threads::counts(&self.facts);
+        let waits = longest_waits(self.facts.all());
         Report {
             schema_version: SCHEMA_VERSION,
             verdict: Verdict {
@@ -37,14 +40,27 @@ impl Analysis {
                 deadlocked_threads: threads.map(|counts| counts.deadlocked),
             },
             artifacts: self.artifacts.iter().map(artifact).collect(),
-            findings: diagnosis.findings.iter().enumerate().map(|(index, found)| finding(index, found)).collect(),
+            findings: diagnosis
+                .findings
+                .iter()
+                .enumerate()
+                .map(|(index, found)| finding(index, found, &waits))
+                .collect(),
             ruled_out: diagnosis.clear.iter().map(ruled_out).collect(),
             not_checked: diagnosis.not_checked.iter().map(not_checked).collect(),
         }
     }
 }
 
-fn finding_id(index: usize) -> String {
+fn longest_waits(demands: &[DemandFact]) -> FxHashMap<&str, i64> {
+    let mut waits = FxHashMap::default();
+    for (name, secs) in demands.iter().filter_map(|demand| Some((&*demand.name, demand.wait_secs?))) {
+        waits.entry(name).and_modify(|longest| *longest = secs.max(*longest)).or_insert(secs);
+    }
+    waits
+}
+
+pub(super) fn finding_id(index: usize) -> String {
     format!("f{}", index + 1)
 }
 
@@ -76,7 +92,7 @@ fn artifact(artifact: &model::Artifact) -> Artifact {
     }
 }
 
-fn finding(index: usize, found: &engine::Finding) -> Finding {
+fn finding(index: usize, found: &engine::Finding, waits: &FxHashMap<&str, i64>) -> Finding {
     let subject = Subject { kind: masked(&found.subject_kind), name: masked(&found.subject) };
     Finding {
         id: finding_id(index),
@@ -94,6 +110,7 @@ fn finding(index: usize, found: &engine::Finding) -> Finding {
         fingerprint: fingerprint(&found.rule, &subject),
         subject,
         message: masked(&found.message),
+        waited_secs: waits.get(&*found.subject).copied().filter(|_| found.subject_kind == "application"),
         remedy: masked(&found.remedy),
         caused_by: found.caused_by.map(finding_id),
         fix: found.fix.as_ref().map(fix),

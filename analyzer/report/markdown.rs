@@ -18,9 +18,7 @@ pub fn report(report: &Report) -> String {
         blocks.extend(cause(report, found, if number == 0 { "Cause" } else { "Another cause" }));
     }
 
-    let is_open = report.verdict.kind == VerdictKind::Unknown
-        || report.cause().is_some_and(|cause| cause.confidence == Confidence::Suspected);
-    if let Some(gap) = outline.gaps.first().filter(|_| is_open) {
+    if let Some(gap) = outline.gaps.first().filter(|_| report.is_open()) {
         blocks.push("### What to collect next".into());
         blocks.push(format!("Please send {}.", escape(&gap.lacks())));
         blocks.extend((!gap.collect.is_empty()).then(|| fenced(gap.collect)));
@@ -108,7 +106,7 @@ pub(super) fn table(table: &Table) -> Vec<String> {
     let row = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
     let text =
         |cell: &Cell| "&emsp;".repeat(cell.depth()) + &cell.text.lines().map(escape).collect::<Vec<_>>().join("<br>");
-    let rule = (0..table.columns.len()).map(|index| if table.is_numeric(index) { "--:" } else { "---" }.into());
+    let rule = table.numeric_columns().into_iter().map(|is_numeric| if is_numeric { "--:" } else { "---" }.into());
     let mut lines = vec![row(table.columns.iter().map(|column| escape(column)).collect()), row(rule.collect())];
     lines.extend(table.rows.iter().map(|cells| row(cells.iter().map(text).collect())));
 

@@ -4,11 +4,14 @@
 //! table is [`masked`](views::Table::masked), and each format then escapes what has a meaning in it.
 
 mod assemble;
+pub(crate) mod diff;
+pub(crate) mod html;
 pub(crate) mod json;
 pub(crate) mod markdown;
 mod outline;
 pub(crate) mod terminal;
 pub(crate) mod text;
+pub(crate) mod triage;
 mod value;
 pub(crate) mod views;
 

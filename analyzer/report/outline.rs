@@ -9,6 +9,8 @@ use crate::phrase;
 
 /// Up to this many causes of one rule are each told in full.
 const TOLD_APART: usize = 3;
+/// The symptom of nearly every cause, of which there is one finding for each application.
+const STARVED: &str = "starved-application";
 
 pub struct Outline<'a> {
     /// Warnings and critical findings that nothing else explains, the leading one first.
@@ -126,13 +128,12 @@ impl<'a> Group<'a> {
 
     /// The whole group in a sentence or two.
     pub fn summary(&self) -> String {
-        match self.rest.len() {
-            0 => self.first.message.clone(),
-            more => format!(
-                "{} Likewise {}.",
-                self.first.message,
-                counted(more, &format!("more {}", self.first.subject.kind))
-            ),
+        let Finding { rule, subject, message, .. } = self.first;
+        let longest_wait = self.all().filter_map(|finding| finding.waited_secs).max().filter(|_| rule == STARVED);
+        match (self.rest.len(), longest_wait) {
+            (0, _) => message.clone(),
+            (_, Some(secs)) => format!("{} have waited for up to {}", self.subjects(), phrase::duration(secs)),
+            (more, None) => format!("{message} Likewise {}.", counted(more, &format!("more {}", subject.kind))),
         }
     }
 }

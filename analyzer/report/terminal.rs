@@ -189,9 +189,9 @@ fn grid(table: &Table, width: Option<usize>) -> comfy_table::Table {
     if let Some(width) = width {
         grid.set_content_arrangement(ContentArrangement::Dynamic).set_width(width.try_into().unwrap_or(u16::MAX));
     }
-    for (index, column) in grid.column_iter_mut().enumerate() {
+    for (index, (column, is_numeric)) in grid.column_iter_mut().zip(table.numeric_columns()).enumerate() {
         column.set_padding((0, 2));
-        if table.is_numeric(index) {
+        if is_numeric {
             column.set_cell_alignment(CellAlignment::Right);
         }
         // Ids and names are copied out of tables, so a narrow terminal must not break them.

@@ -34,6 +34,12 @@ impl Report {
         self.findings.iter().find(|finding| Some(&finding.id) == self.verdict.finding.as_ref())
     }
 
+    /// Whether the cause is still open, so that more should be collected.
+    pub fn is_open(&self) -> bool {
+        self.verdict.kind == VerdictKind::Unknown
+            || self.cause().is_some_and(|cause| cause.confidence == Confidence::Suspected)
+    }
+
     /// The highest severity of any finding.
     pub fn worst(&self) -> Option<Severity> {
         self.findings.iter().map(|finding| finding.severity).max()
@@ -56,7 +62,7 @@ pub struct Verdict {
 macro_rules! worded {
     ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal,)* }) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, schemars::JsonSchema)]
         pub enum $name {
             $($(#[$doc])* #[serde(rename = $word)] $variant,)*
         }
@@ -70,6 +76,8 @@ macro_rules! worded {
         }
     };
 }
+
+pub(super) use worded;
 
 worded! {
     /// The kinds of answer.
@@ -185,6 +193,8 @@ pub struct Finding {
     pub subject: Subject,
     /// What was found.
     pub message: String,
+    /// For how long, at most, the application that it is about has waited for room; null for other subjects.
+    pub waited_secs: Option<i64>,
     /// What to do about it.
     pub remedy: String,
     /// The id of the finding that explains this one.

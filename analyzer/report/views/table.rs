@@ -40,8 +40,12 @@ impl Table {
         self.rows.iter().filter_map(move |row| row.get(index))
     }
 
-    /// Whether a column holds only numbers, which are set flush right.
-    pub fn is_numeric(&self, index: usize) -> bool {
+    /// Whether each column holds only numbers, which are set flush right.
+    pub fn numeric_columns(&self) -> Vec<bool> {
+        (0..self.columns.len()).map(|index| self.is_numeric(index)).collect()
+    }
+
+    fn is_numeric(&self, index: usize) -> bool {
         let mut values =
             self.column(index).map(|cell| &cell.value).filter(|&value| *value != Some(Value::Null)).peekable();
         values.peek().is_some() && values.all(|value| value.as_ref().is_some_and(Value::is_number))

@@ -1,0 +1,268 @@
+//! Two analyses side by side: did the fix work?
+//!
+//! What one bundle lacks is never a change. A finding has gone only if its rule could run again, and settings, nodes
+//! and queues are compared only where both bundles hold them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::outline::{counted, in_groups};
+use super::terminal::Screen;
+use super::text::masked;
+use super::views::{Cell, Table};
+use super::*;
+use crate::model::{Node, Queue, Resources};
+use crate::{Analysis, secrets};
+
+/// The rows of one list that people are shown. JSON has them all.
+const SHOWN: usize = 40;
+
+#[derive(Serialize)]
+pub struct Diff {
+    schema_version: u32,
+    before: Verdict,
+    after: Verdict,
+    findings: Vec<FindingChange>,
+    /// Each list is `None` unless both bundles hold that kind of data.
+    settings: Option<Vec<Change>>,
+    nodes: Option<Vec<Change>>,
+    queues: Option<Vec<Change>>,
+    notes: Vec<String>,
+    /// The highest severity in the later bundle.
+    #[serde(skip)]
+    pub worst: Option<Severity>,
+}
+
+#[derive(Serialize)]
+struct FindingChange {
+    change: Fate,
+    rule: String,
+    subject: Subject,
+    fingerprint: String,
+    before: Option<State>,
+    after: Option<State>,
+}
+
+worded! {
+    /// What became of a finding.
+    Fate {
+        /// It is new, or the earlier bundle could not show it.
+        Appeared = "appeared",
+        /// Its severity, its cause or its fix is another.
+        Changed = "changed",
+        /// It is as it was.
+        Stayed = "stayed",
+        /// The later bundle cannot tell.
+        NotChecked = "not-checked",
+        /// The later bundle could show it, and does not.
+        Went = "went",
+    }
+}
+
+#[derive(Serialize)]
+struct State {
+    severity: Severity,
+    message: String,
+    /// The rule of the finding that explains it.
+    cause: Option<String>,
+    fix: Option<BTreeMap<String, String>>,
+}
+
+/// One value that differs; `None` is unset, or not there.
+#[derive(Serialize)]
+struct Change {
+    name: String,
+    field: String,
+    before: Option<String>,
+    after: Option<String>,
+}
+
+/// The fields of each node or queue, by its name. A value that the bundle does not state is left out.
+type Listing<'a> = BTreeMap<&'a str, BTreeMap<String, String>>;
+
+impl Diff {
+    pub fn between(before: &Analysis, after: &Analysis) -> Self {
+        let (earlier, later) = (before.report(), after.report());
+        let (old, new) = (&before.series.latest, &after.series.latest);
+        let mut notes = Vec::new();
+        if earlier.cluster.captured_ms.zip(later.cluster.captured_ms).is_some_and(|(first, second)| first > second) {
+            notes.push("The first bundle was captured after the second: they may be in the wrong order.".into());
+        }
+        let nodes = old.nodes.as_deref().zip(new.nodes.as_deref());
+        let queues = old.queues.as_deref().zip(new.queues.as_deref());
+        Self {
+            schema_version: later.schema_version,
+            findings: findings(&earlier, &later),
+            settings: settings(before, after),
+            nodes: nodes
+                .map(|lists| changes([lists.0, lists.1].map(of_nodes), [old.some_nodes_only, new.some_nodes_only])),
+            queues: queues
+                .map(|lists| changes([lists.0, lists.1].map(of_queues), [old.some_queues_only, new.some_queues_only])),
+            notes,
+            worst: later.worst(),
+            before: earlier.verdict,
+            after: later.verdict,
+        }
+    }
+
+    pub fn terminal(&self, width: Option<usize>) -> String {
+        let mut screen = Screen::new(width);
+        screen.verdict("before  ", &self.before);
+        screen.verdict("after   ", &self.after);
+        self.tables().iter().for_each(|table| screen.table(table));
+        screen.text
+    }
+
+    pub fn markdown(&self) -> String {
+        let verdicts = [markdown::verdict("Before: ", &self.before), markdown::verdict("After: ", &self.after)];
+        markdown::document(verdicts.into_iter().chain(self.tables().iter().flat_map(markdown::table)))
+    }
+
+    fn tables(&self) -> Vec<Table> {
+        let mut findings = Table::new("Findings", &["change", "severity", "rule", "subject", "message"]);
+        let alike = in_groups(&self.findings, |&found| (found.change, &found.rule, found.latest().severity));
+        findings.rows = alike.iter().flat_map(|alike| finding_rows(alike)).collect();
+        findings.notes.extend(self.findings.is_empty().then(|| "Neither bundle has any.".into()));
+        findings.notes.extend_from_slice(&self.notes);
+        let lists = [("Settings", &self.settings), ("Nodes", &self.nodes), ("Queues", &self.queues)];
+        [findings].into_iter().chain(lists.map(|(title, changes)| change_table(title, changes.as_deref()))).collect()
+    }
+}
+
+impl FindingChange {
+    fn latest(&self) -> &State {
+        self.after.as_ref().or(self.before.as_ref()).expect("a finding is in one of the bundles")
+    }
+}
+
+fn findings(earlier: &Report, later: &Report) -> Vec<FindingChange> {
+    let (mut before, mut after) = (states(earlier), states(later));
+    let could_not_run = |rule: &String| later.not_checked.iter().any(|open| open.rule == *rule);
+    let compare = |finding: &Finding| {
+        let (before, after) = (before.remove(&*finding.fingerprint), after.remove(&*finding.fingerprint));
+        let change = match (&before, &after) {
+            (None, None) => return None,
+            (None, Some(_)) => Fate::Appeared,
+            (Some(_), None) if could_not_run(&finding.rule) => Fate::NotChecked,
+            (Some(_), None) => Fate::Went,
+            (Some(old), Some(new)) if (old.severity, &old.cause, &old.fix) == (new.severity, &new.cause, &new.fix) => {
+                Fate::Stayed
+            }
+            _ => Fate::Changed,
+        };
+        let Finding { rule, subject, fingerprint, .. } = finding;
+        let (rule, subject, fingerprint) = (rule.clone(), subject.clone(), fingerprint.clone());
+        Some(FindingChange { change, rule, subject, fingerprint, before, after })
+    };
+    let mut changes: Vec<_> = later.findings.iter().chain(&earlier.findings).filter_map(compare).collect();
+    changes.sort_by_key(|found| {
+        (found.before.iter().chain(&found.after).all(|state| state.severity == Severity::Info), found.change)
+    });
+    changes
+}
+
+fn states(report: &Report) -> FxHashMap<&str, State> {
+    let rules: FxHashMap<_, _> = report.findings.iter().map(|finding| (&finding.id, &finding.rule)).collect();
+    let state = |finding: &Finding| State {
+        severity: finding.severity,
+        message: finding.message.clone(),
+        cause: finding.caused_by.as_ref().and_then(|cause| rules.get(cause)).map(|&rule| rule.clone()),
+        fix: finding.fix.as_ref().map(|fix| fix.set.clone()),
+    };
+    report.findings.iter().map(|finding| (finding.fingerprint.as_str(), state(finding))).collect()
+}
+
+fn settings(before: &Analysis, after: &Analysis) -> Option<Vec<Change>> {
+    let sides = [&before.settings, &after.settings];
+    let names = sides.iter().flat_map(|settings| settings.all()).map(|property| property.name.as_str());
+    let names: BTreeSet<&str> = names.filter(|name| sides.iter().all(|settings| settings.covers(name))).collect();
+    let change = |&name: &&str| {
+        let [before, after] = sides.map(|settings| settings.effective(name));
+        let shown = |value| secrets::mask_setting(name, value).into_owned();
+        (before != after).then(|| Change::new(name, "value", before.map(shown).as_ref(), after.map(shown).as_ref()))
+    };
+    (!names.is_empty()).then(|| names.iter().filter_map(change).collect())
+}
+
+fn of_nodes(nodes: &[Node]) -> Listing<'_> {
+    let fields = |node: &Node| {
+        let size = node.total.as_ref().map(|total| ("size".into(), total.to_string()));
+        let labels = [("state".into(), node.state.clone()), ("partition".into(), node.partition.clone())];
+        labels.into_iter().chain(size).collect()
+    };
+    nodes.iter().map(|node| (node.id.as_str(), fields(node))).collect()
+}
+
+fn of_queues(queues: &[Queue]) -> Listing<'_> {
+    let fields = |queue: &Queue| {
+        let cap = queue.max_running_applications.map(|cap| cap.to_string());
+        let mut fields = vec![("state".to_owned(), queue.state.clone()), ("running applications cap".into(), cap)];
+        for share in &queue.partitions {
+            let place = if share.name.is_empty() { String::new() } else { format!(" in {}", share.name) };
+            let amounts =
+                [("guarantee", &share.guaranteed), ("maximum", &share.maximum), ("pending", &share.usage.pending)];
+            fields.extend(
+                amounts.map(|(field, amount)| (format!("{field}{place}"), amount.as_ref().map(Resources::to_string))),
+            );
+        }
+        fields.into_iter().filter_map(|(field, value)| Some((field, value?))).collect()
+    };
+    queues.iter().map(|queue| (queue.path.as_str(), fields(queue))).collect()
+}
+
+/// A name that is missing from a listing that is only partial may still be there.
+fn changes([before, after]: [Listing; 2], is_partial: [bool; 2]) -> Vec<Change> {
+    let listed = "listed".to_owned();
+    let mut changes = Vec::new();
+    for name in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
+        match (before.get(name), after.get(name)) {
+            (Some(old), Some(new)) => changes.extend(old.iter().filter_map(|(field, was)| {
+                new.get(field).filter(|&now| now != was).map(|now| Change::new(name, field, Some(was), Some(now)))
+            })),
+            (old, new) if !is_partial[usize::from(old.is_some())] => {
+                let [old, new] = [old, new].map(|fields| fields.map(|fields| fields.get("state").unwrap_or(&listed)));
+                changes.push(Change::new(name, "state", old, new));
+            }
+            _ => {}
+        }
+    }
+    changes
+}
+
+impl Change {
+    fn new(name: &str, field: &str, before: Option<&String>, after: Option<&String>) -> Self {
+        let [before, after] = [before, after].map(|value| value.map(|value| masked(value)));
+        Self { name: masked(name), field: masked(field), before, after }
+    }
+}
+
+/// Many findings with one rule and one fate are one row.
+fn finding_rows(alike: &[&FindingChange]) -> Vec<Vec<Cell>> {
+    let row = |found: &FindingChange, subject: String| {
+        let State { severity, message, .. } = found.latest();
+        let was = found.before.as_ref().map(|old| old.severity).filter(|was| was != severity);
+        let severity = was.map_or(severity.to_string(), |was| format!("{was} -> {severity}"));
+        [found.change.to_string(), severity, found.rule.clone(), subject, message.clone()].map(Cell::from).to_vec()
+    };
+    match alike {
+        [first, _, _, _, ..] => vec![row(first, counted(alike.len(), &first.subject.kind))],
+        _ => alike.iter().map(|found| row(found, found.subject.label().into())).collect(),
+    }
+}
+
+fn change_table(title: &str, changes: Option<&[Change]>) -> Table {
+    let mut table = Table::new(title, &["name", "field", "before", "after"]);
+    let row = |change: &Change| {
+        let Change { name, field, before, after } = change;
+        vec![name.as_str().into(), field.as_str().into(), before.clone().into(), after.clone().into()]
+    };
+    table.rows = changes.unwrap_or_default().iter().take(SHOWN).map(row).collect();
+    table.notes.extend(match changes.map(<[_]>::len) {
+        None => Some("Not compared: one of the bundles has none.".into()),
+        Some(0) => Some("No change.".into()),
+        Some(all) => (all > SHOWN).then(|| format!("({} more; --format json has them all)", all - SHOWN)),
+    });
+    table
+}

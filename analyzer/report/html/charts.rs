@@ -1,0 +1,143 @@
+//! What changes over time: the queues' use across a series of samples, and the applications' states.
+
+use std::collections::BTreeMap;
+
+use super::pictures::{Bar, Part, Picture};
+use crate::facts::logs::Lifeline;
+use crate::facts::series::Series;
+use crate::model::{Queue, ResourceType, Resources, Units, Usage};
+use crate::report::text::masked;
+use crate::{Analysis, phrase};
+
+const MOST_TRENDS: usize = 12;
+/// More waits or preemptions than this cannot be told apart on one bar.
+const MOST_MARKS: usize = 200;
+
+pub struct Charts {
+    pub trends: Option<Trends>,
+    pub states: Option<States>,
+}
+
+pub struct Trends {
+    pub period: String,
+    pub queues: Vec<Trend>,
+}
+
+/// One queue's memory, as the points of SVG shapes in a square of 100.
+pub struct Trend {
+    pub name: String,
+    pub peak: String,
+    pub used: String,
+    pub pending: String,
+}
+
+pub struct States {
+    pub picture: Picture,
+    pub from: String,
+    pub to: String,
+}
+
+impl Charts {
+    pub fn of(analysis: &Analysis) -> Self {
+        Self { trends: trends(&analysis.series), states: states(analysis) }
+    }
+}
+
+/// A queue's memory in one sample, over all partitions.
+struct Reading {
+    at_ms: i64,
+    used: i64,
+    pending: i64,
+    units: Units,
+}
+
+impl Reading {
+    fn of(queue: &Queue, at_ms: i64) -> Option<Self> {
+        let sum = |part: fn(&Usage) -> &Option<Resources>| -> Resources {
+            queue.partitions.iter().filter_map(|share| part(&share.usage).as_ref()).sum()
+        };
+        let (used, pending) = (sum(|usage| &usage.used), sum(|usage| &usage.pending));
+        queue.leaf.then(|| Self { at_ms, used: used.memory(), pending: pending.memory(), units: used.units })
+    }
+}
+
+fn trends(series: &Series) -> Option<Trends> {
+    let earlier = series.earlier.iter().map(|sample| (sample.taken_ms, sample));
+    let samples = earlier.chain([(series.latest.taken_ms.or(series.now_ms), &series.latest)]);
+    let samples: BTreeMap<i64, _> = samples.filter_map(|(at, sample)| Some((at?, sample.queues.as_ref()?))).collect();
+    let (&from, &to) = samples.keys().next().zip(samples.keys().next_back()).filter(|(from, to)| from < to)?;
+
+    let mut readings: BTreeMap<&str, Vec<Reading>> = BTreeMap::new();
+    for (&at_ms, &queues) in &samples {
+        queues.iter().for_each(|queue| readings.entry(&queue.path).or_default().extend(Reading::of(queue, at_ms)));
+    }
+    let peak = |readings: &[Reading]| readings.iter().map(|now| now.used.max(now.pending)).max().unwrap_or(0);
+    let mut busiest: Vec<_> =
+        readings.into_iter().filter(|(_, readings)| readings.len() > 1 && peak(readings) > 0).collect();
+    busiest.sort_by_key(|(_, readings)| std::cmp::Reverse(peak(readings)));
+
+    let trend = |(name, readings): &(&str, Vec<Reading>)| {
+        let peak = peak(readings);
+        let point = |at_ms, amount: i64| {
+            format!("{:.1},{:.1} ", 100.0 * along(at_ms, from, to), 100.0 - 100.0 * amount as f64 / peak as f64)
+        };
+        let line =
+            |amount: fn(&Reading) -> i64| readings.iter().map(|now| point(now.at_ms, amount(now))).collect::<String>();
+        let (first, last) = (&readings[0], &readings[readings.len() - 1]);
+        Trend {
+            name: masked(name),
+            peak: last.units.show(&ResourceType::Memory, peak),
+            used: point(first.at_ms, 0) + &line(|now| now.used) + &point(last.at_ms, 0),
+            pending: line(|now| now.pending),
+        }
+    };
+    let period = format!(
+        "{} samples in the {} up to {}",
+        samples.len(),
+        phrase::duration(to.saturating_sub(from) / 1000),
+        phrase::time(to)
+    );
+    (!busiest.is_empty()).then(|| Trends { period, queues: busiest.iter().take(MOST_TRENDS).map(trend).collect() })
+}
+
+fn states(analysis: &Analysis) -> Option<States> {
+    let lifelines = analysis.facts.all::<Lifeline>().iter().take(40).collect::<Vec<_>>();
+    let spans = || lifelines.iter().flat_map(|lifeline| &lifeline.spans);
+    let (from, to) = (spans().map(|span| span.from_ms).min()?, spans().map(|span| span.to_ms).max()?);
+    let part = |class, from_ms, to_ms: Option<i64>| Part {
+        class,
+        from: along(from_ms, from, to),
+        to: to_ms.map(|to_ms| along(to_ms, from, to)),
+    };
+    let bar = |lifeline: &&Lifeline| {
+        let class = |state: &str| if state.eq_ignore_ascii_case("running") { "used" } else { "waits" };
+        let states = lifeline.spans.iter().map(|span| part(class(&span.state), span.from_ms, Some(span.to_ms)));
+        let waits = lifeline.waits.iter().map(|span| part("waits band", span.from_ms, Some(span.to_ms)));
+        let losses = lifeline.preempted_ms.iter().take(MOST_MARKS).map(|&at_ms| part("down", at_ms, None));
+        let spans = lifeline.spans.iter().map(|span| format!("\n{} for {}", span.state, phrase::duration(span.secs())));
+        let now = format!("{} for {}", lifeline.state, phrase::duration(lifeline.state_secs));
+        let (caption, alert) = match lifeline.spans.last() {
+            _ if lifeline.ended => (lifeline.state.clone(), String::new()),
+            Some(span) if span.is_overdue() => (String::new(), now),
+            _ => (now, String::new()),
+        };
+        Bar {
+            name: masked(&lifeline.name),
+            parts: states.chain(waits.take(MOST_MARKS)).chain(losses).collect(),
+            caption: masked(&caption),
+            alert: masked(&alert),
+            tooltip: masked(&format!("{}{}", lifeline.name, spans.collect::<String>())),
+            depth: 0,
+        }
+    };
+    let all = analysis.facts.all::<Lifeline>().len();
+    let note = (all > lifelines.len()).then(|| format!("The {} most telling of {all} applications.", lifelines.len()));
+    let picture =
+        Picture { items: lifelines.iter().map(bar).collect(), note: note.unwrap_or_default(), ..Picture::default() };
+    (from < to).then(|| States { picture, from: phrase::time(from), to: phrase::time(to) })
+}
+
+/// Where a moment lies in a period, as a ratio.
+fn along(at_ms: i64, from_ms: i64, to_ms: i64) -> f64 {
+    (at_ms as f64 - from_ms as f64) / (to_ms as f64 - from_ms as f64)
+}
