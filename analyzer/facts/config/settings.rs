@@ -113,6 +113,11 @@ impl Settings {
         list.split(',').map(str::trim).filter(|child| !child.is_empty())
     }
 
+    pub(super) fn starting_with(&self, prefix: String) -> impl Iterator<Item = &Property> {
+        let from_there = self.stated.range(prefix.clone()..).map(|(_, property)| property);
+        from_there.take_while(move |property| property.name.starts_with(&prefix))
+    }
+
     pub(super) fn overridden(&self) -> &[Property] {
         &self.overridden
     }

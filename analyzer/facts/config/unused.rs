@@ -1,0 +1,173 @@
+//! Settings that are written down and have no effect.
+
+use super::defaults::{self, CAPACITY, FAIR};
+use super::tree::Tree;
+use super::{Settings, evidence, running, same_value, shown};
+use crate::facts::schema::{subject, words};
+use crate::facts::{Basis, Confidence};
+use crate::model::{Layer, Property, Sample, Scheduler};
+
+/// Settings that only a leaf reads, and does not take from its parent.
+const LEAF_ONLY: &[&str] =
+    &["maximum-am-resource-percent", "user-limit-factor", "minimum-user-limit-percent", "maxAMShare"];
+/// Parts of a name that begin a family of settings below a queue, or at the top.
+const FAMILIES: &[&str] = &[
+    "accessible-node-labels",
+    "auto-create-child-queue",
+    "auto-queue-creation-v2",
+    "leaf-queue-template",
+    "user-settings",
+    "ordering-policy",
+    "intra-queue-preemption",
+    "multi-node-sorting",
+    "user",
+];
+
+words! {
+    /// Why a setting has no effect.
+    pub enum Cause {
+        /// Its name is a slip away from a real one.
+        Misspelt = "misspelt",
+        /// It is for a queue that the configuration does not declare.
+        UnknownQueue = "unknown-queue",
+        /// It is on a parent queue, and only leaves read it.
+        ParentQueue = "parent-queue",
+        /// It is for a scheduler that is not the one in use.
+        OtherScheduler = "other-scheduler",
+        /// Another definition wins: a later one, or one that is final.
+        Overridden = "overridden",
+        /// The scheduler reads a configuration store, for which the file was only the seed.
+        Store = "store",
+        /// The process runs with another value.
+        NotLoaded = "not-loaded",
+        /// The running scheduler reports another value for the queue.
+        NotRefreshed = "not-refreshed",
+    }
+}
+
+subject! {
+    /// A setting that is written down and has no effect.
+    pub struct UnusedSetting as "unused_setting" {
+        /// Its name, as written.
+        pub name: String,
+        /// Its value, as written.
+        pub value: String,
+        /// The file that has it.
+        pub file: String,
+        /// Why it has no effect.
+        pub cause: Cause,
+        /// The name that was probably meant.
+        pub meant: Option<String>,
+        /// The value that applies in its place.
+        pub in_force: Option<String>,
+    }
+}
+
+impl UnusedSetting {
+    pub(super) fn new(property: &Property, cause: Cause) -> Self {
+        Self {
+            name: property.name.clone(),
+            value: shown(&property.name, &property.value),
+            file: property.source.path.to_string(),
+            cause,
+            basis: Basis::seen(vec![evidence(property)]),
+            ..Self::default()
+        }
+    }
+
+    /// A guess at what was meant is no proof that a vendor's build does not read the name.
+    fn meaning(mut self, meant: Option<String>) -> Self {
+        self.basis.confidence = Confidence::Inferred;
+        Self { meant, ..self }
+    }
+}
+
+pub fn find(sample: &Sample, settings: &Settings, trees: &[Tree]) -> Vec<UnusedSetting> {
+    let names: Vec<_> = defaults::names().collect();
+    let ours = |property: &&Property| property.name.starts_with("yarn.") || property.name.starts_with(FAIR);
+    let unread = |property: &Property| {
+        let of_queue = || trees.iter().find_map(|tree| misplaced(property, tree));
+        let slip = || nearest(&property.name, names.iter().map(String::as_str), 1).map(str::to_owned);
+        let is_real = names.contains(&property.name) || settings.default_of(&property.name).is_some();
+        let misspelt = || slip().map(|meant| UnusedSetting::new(property, Cause::Misspelt).meaning(Some(meant)));
+        for_other_scheduler(property, sample).or_else(of_queue).or_else(|| (!is_real).then(misspelt).flatten())
+    };
+    let mut found: Vec<_> = settings.all().filter(ours).filter_map(unread).collect();
+    found.extend(settings.overridden().iter().filter(ours).filter_map(|property| overridden(property, settings)));
+    found.extend(trees.iter().flat_map(|tree| running::disagreements(sample, tree)));
+    found
+}
+
+fn for_other_scheduler(property: &Property, sample: &Sample) -> Option<UnusedSetting> {
+    let meant_for = match &property.name {
+        name if name.starts_with(CAPACITY) => Scheduler::Capacity,
+        name if name.starts_with("yarn.scheduler.fair.") => Scheduler::Fair,
+        _ => return None,
+    };
+    // The other scheduler's own file is in every configuration folder, and is nobody's mistake.
+    (property.layer == Layer::SiteFile && sample.origin.scheduler? != meant_for)
+        .then(|| UnusedSetting::new(property, Cause::OtherScheduler))
+}
+
+/// A queue's setting with a slip in the queue's path or in its last part.
+fn misplaced(property: &Property, tree: &Tree) -> Option<UnusedSetting> {
+    let unused = |cause| UnusedSetting::new(property, cause);
+    let suffixes = || tree.known.iter().map(|setting| setting.suffix);
+    let name = property.name.strip_prefix(tree.prefix)?;
+    let (written_path, last) = name.rsplit_once('.')?;
+    let (path, rest) = tree.owner(&property.name).unwrap_or(("", name));
+    if rest == last && suffixes().any(|suffix| suffix == last) {
+        let is_parent = !tree.queues[path].is_empty();
+        return (is_parent && LEAF_ONLY.contains(&last)).then(|| unused(Cause::ParentQueue));
+    }
+    if rest == last || tree.is_fair() {
+        let meant = nearest(last, suffixes(), 2)?;
+        return Some(unused(Cause::Misspelt).meaning(Some(format!("{}{written_path}.{meant}", tree.prefix))));
+    }
+    let in_family = rest.split('.').any(|part| part == "*" || FAMILIES.contains(&part));
+    let may_exist = !path.is_empty() && tree.creates_children(path);
+    if in_family || may_exist || !suffixes().any(|suffix| suffix == last) {
+        return None;
+    }
+    // The commonest slips are a missing `root.` and a missing parent.
+    let paths = || tree.queues.keys().map(String::as_str);
+    let leaf = written_path.rsplit('.').next()?;
+    let same_name = paths().find(|path| path.rsplit('.').next() == Some(leaf));
+    let meant = same_name.or_else(|| nearest(written_path, paths(), 2));
+    (meant.is_some() || !path.is_empty())
+        .then(|| unused(Cause::UnknownQueue).meaning(meant.map(|path| format!("{}{path}.{last}", tree.prefix))))
+}
+
+/// The candidate within `slips` of `written`, apart from letter case and separators; none if `written` is one itself.
+fn nearest<'c>(written: &str, candidates: impl Iterator<Item = &'c str>, slips: usize) -> Option<&'c str> {
+    let plain = |name: &str| name.to_lowercase().replace(['-', '_', '.'], "");
+    let alike = candidates.filter(|candidate| candidate.len().abs_diff(written.len()) <= slips + 2);
+    let ours = plain(written);
+    let distances = alike.map(|candidate| (strsim::osa_distance(&ours, &plain(candidate)), candidate != written, candidate));
+    // Two slips turn one short word into another.
+    let slips = if written.len() < 8 { 1 } else { slips };
+    distances.min().filter(|&(distance, differs, _)| differs && distance <= slips).map(|(.., candidate)| candidate)
+}
+
+fn overridden(property: &Property, settings: &Settings) -> Option<UnusedSetting> {
+    // An older answer of the running process is history, and no mistake.
+    if !matches!(property.layer, Layer::SiteFile | Layer::SchedulerFile) {
+        return None;
+    }
+    let in_force = settings.effective(&property.name);
+    if in_force.is_some_and(|value| same_value(value, &settings.resolved(&property.value))) {
+        return None;
+    }
+    let winner = settings.stated(&property.name);
+    let tree = settings.stated(&[CAPACITY, "root.queues"].concat()).filter(|_| property.name.starts_with(CAPACITY));
+    let cause = match winner.or(tree).map(|winner| winner.layer) {
+        Some(Layer::SchedulerStore) => Cause::Store,
+        Some(Layer::Process) => Cause::NotLoaded,
+        None if property.layer == Layer::SiteFile => Cause::NotLoaded,
+        _ => Cause::Overridden,
+    };
+    let mut unused = UnusedSetting::new(property, cause);
+    unused.in_force = in_force.map(|value| shown(&property.name, value));
+    unused.basis.evidence.extend(winner.map(evidence));
+    Some(unused)
+}

@@ -1,0 +1,91 @@
+//! Corrects the demands that were worked out from queue totals, which the Fair Scheduler reports in its own way.
+
+use rustc_hash::FxHashSet;
+
+use super::super::demands::{Demand, Stage};
+use super::super::inferred::smallest_container;
+use super::super::layout::Layout;
+use super::running::Running;
+use crate::model::{Channel, Queue, ResourceType, Resources};
+
+pub fn refine(layout: &Layout, running: &Running, demands: &mut Vec<Demand>) {
+    let with_workers: FxHashSet<_> =
+        demands.iter().filter(|demand| demand.named || !demand.master).map(|demand| demand.queue).collect();
+    let mut added: Vec<_> = demands.iter_mut().filter_map(|demand| split_held_back(layout, running, demand)).collect();
+    for leaf in layout.all_leaves().filter(|&leaf| !asks_are_listed(layout, leaf)) {
+        let Some(hidden) = behind_cap(layout, leaf) else { continue };
+        if with_workers.contains(&leaf) {
+            let guessed = |demand: &&mut Demand| demand.queue == leaf && !demand.named && !demand.master;
+            demands.iter_mut().filter(guessed).for_each(|demand| *demand = hidden.clone());
+        } else {
+            added.push(hidden);
+        }
+    }
+    demands.append(&mut added);
+    demands.retain(|demand| demand.count > 0);
+    for demand in demands.iter_mut().filter(|demand| !demand.named) {
+        demand.wait_secs = waited_secs(layout, layout.queue(demand.queue), |queue| queue.waiting_ms).or(demand.wait_secs);
+    }
+}
+
+/// Takes those that a cap holds back out of a leaf's unstarted applications, where the reply does not count them.
+fn split_held_back(layout: &Layout, running: &Running, demand: &mut Demand) -> Option<Demand> {
+    let queue = layout.queue(demand.queue);
+    let uncounted = !demand.named && demand.stage == Stage::Inactive && queue.non_runnable_applications.is_none();
+    let held_back = running.held_back_in(queue).min(demand.count);
+    (uncounted && held_back > 0).then(|| {
+        (demand.count, demand.applications) = (demand.count - held_back, demand.count - held_back);
+        Demand { stage: Stage::NotRunnable, count: held_back, applications: held_back, ..demand.clone() }
+    })
+}
+
+fn asks_are_listed(layout: &Layout, leaf: usize) -> bool {
+    layout.queues[leaf].applications.iter().any(|&application| layout.applications[application].asks.is_some())
+}
+
+/// A queue's demand is cut off at its maximum, type by type, so the difference from its use hides the workers that
+/// wait. The count of pending containers or a type that was not cut shows how many; those that run show their size.
+fn behind_cap(layout: &Layout, leaf: usize) -> Option<Demand> {
+    let (queue, share) = (layout.queue(leaf), layout.share(leaf, 0)?);
+    let (demand, maximum, used) = (share.demand.as_ref()?, share.maximum.as_ref()?, share.usage.used.as_ref()?);
+    let is_cut = |kind: &ResourceType| maximum.stated(kind).is_some_and(|most| demand.get(kind) >= most);
+    if !demand.iter().any(|(kind, amount)| amount > 0 && is_cut(kind)) {
+        return None;
+    }
+    let size = usual_worker(layout, queue, &(used - &share.usage.master_used.clone().unwrap_or_default()));
+    let uncut = size.only(|kind| !is_cut(kind));
+    let by_amount = (!uncut.is_empty()).then(|| (demand - used).holds_of(&uncut).ceil() as i64);
+    let unmet = i64::from((demand - used).any_positive());
+    let count = queue.pending_containers.or(by_amount).unwrap_or(unmet) - queue.unstarted_applications.unwrap_or(0);
+    let shown = format!("{} uses {used} and wants more; its demand is cut off at its maximum of {maximum}", queue.path);
+    (count > 0).then(|| Demand {
+        name: queue.path.as_str().into(),
+        applications: 1,
+        queue: leaf,
+        size,
+        count,
+        inferred: true,
+        evidence: queue.source.shows(shown),
+        ..Demand::default()
+    })
+}
+
+/// A state dump does not count containers; one for each vcore gives the smallest size that they can have.
+fn usual_worker(layout: &Layout, queue: &Queue, workers: &Resources) -> Resources {
+    let counted = queue.allocated_containers.zip(queue.active_applications).map(|(all, masters)| all - masters);
+    let count = counted.unwrap_or(workers.vcores()).max(1);
+    workers.map(|_, amount| amount / count).larger_of(&smallest_container(layout))
+}
+
+/// How long the state dumps have shown a condition of the queue, through the files of a rotated log.
+pub fn waited_secs(layout: &Layout, queue: &Queue, span_ms: fn(&Queue) -> Option<i64>) -> Option<i64> {
+    let mut waited_ms = span_ms(queue)?;
+    let mut dumps = layout.series.earlier.iter().rev().filter(|sample| sample.channel == Channel::Log);
+    let now_ms = layout.sample.taken_ms.or(layout.series.now_ms)?;
+    while let Some(before) = dumps.find(|dump| dump.taken_ms.is_some_and(|taken_ms| now_ms - taken_ms > waited_ms)) {
+        let same = before.queues.iter().flatten().find(|other| other.path == queue.path);
+        let Some((taken_ms, earlier_ms)) = before.taken_ms.zip(same.and_then(span_ms)) else { break };
+        waited_ms = now_ms - taken_ms + earlier_ms;
+    }
+    Some(waited_ms / 1000)
+}
