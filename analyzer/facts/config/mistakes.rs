@@ -166,7 +166,8 @@ fn siblings(tree: &Tree, path: &str, setting: &str) -> Option<QueueMistake> {
 }
 
 fn above_maximum(tree: &Tree, path: &str, cluster: Option<&Resources>) -> Option<QueueMistake> {
-    let [least, most] = if tree.is_fair() { ["minResources", "maxResources"] } else { ["capacity", "maximum-capacity"] };
+    let [least, most] =
+        if tree.is_fair() { ["minResources", "maxResources"] } else { ["capacity", "maximum-capacity"] };
     let (least, most) = (tree.stated(path, least)?, tree.stated(path, most)?);
     let is_above = if tree.is_fair() {
         let (least, most) = (amount(least, cluster)?, amount(most, cluster)?);

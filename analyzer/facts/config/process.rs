@@ -124,7 +124,9 @@ fn process(inputs: &Inputs, captures: &[ProcessMetrics]) -> Process {
         node_update_ms,
         heartbeat_load: node_update_ms.zip(heartbeats_per_ms).map(|(ms, per_ms)| ms * per_ms),
         failed_commit_share: share(failed_commits, latest(|it| it.commits?.checked_add(it.failed_commits?))),
-        basis: Basis::seen(captures.iter().rev().take(3).map(|capture| capture.source.shows(gauges(capture))).collect()),
+        basis: Basis::seen(
+            captures.iter().rev().take(3).map(|capture| capture.source.shows(gauges(capture))).collect(),
+        ),
     }
 }
 

@@ -26,7 +26,9 @@ pub fn disagreements(sample: &Sample, tree: &Tree) -> Vec<UnusedSetting> {
             let reported = match suffix {
                 "capacity" | "maximum-capacity" if tree.mixes_modes() => None,
                 "queues" if sample.some_queues_only || sample.channel == Channel::Jmx => None,
-                "queues" => other_children(&property.value, children.get(queue.path.as_str()).map_or(&[], Vec::as_slice)),
+                "queues" => {
+                    other_children(&property.value, children.get(queue.path.as_str()).map_or(&[], Vec::as_slice))
+                }
                 "minResources" | "maxResources" => other_amount(suffix, &property.value, queue, cluster),
                 "maxRunningApps" if sample.channel == Channel::Reply && queue.max_running_applications.is_none() => {
                     number(&property.value).filter(|&cap| cap < f64::from(i32::MAX)).map(|_| "no limit".to_owned())

@@ -143,7 +143,8 @@ fn nearest<'c>(written: &str, candidates: impl Iterator<Item = &'c str>, slips: 
     let plain = |name: &str| name.to_lowercase().replace(['-', '_', '.'], "");
     let alike = candidates.filter(|candidate| candidate.len().abs_diff(written.len()) <= slips + 2);
     let ours = plain(written);
-    let distances = alike.map(|candidate| (strsim::osa_distance(&ours, &plain(candidate)), candidate != written, candidate));
+    let distances =
+        alike.map(|candidate| (strsim::osa_distance(&ours, &plain(candidate)), candidate != written, candidate));
     // Two slips turn one short word into another.
     let slips = if written.len() < 8 { 1 } else { slips };
     distances.min().filter(|&(distance, differs, _)| differs && distance <= slips).map(|(.., candidate)| candidate)

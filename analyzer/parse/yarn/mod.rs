@@ -18,6 +18,7 @@ mod state_dump;
 mod values;
 
 pub use state_dump::StateDumps;
+pub use values::resources_in_text;
 
 use super::Format;
 use super::document::{self, Element};

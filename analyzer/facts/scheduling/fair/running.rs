@@ -29,7 +29,8 @@ impl Running {
         let cap = |queue: &Queue| {
             // A state dump does not have the caps. Elsewhere, no cap means that there is none.
             let configured = || cap_in(settings.effective(&[FAIR, &queue.path, ".maxRunningApps"].concat())?);
-            let cap = queue.max_running_applications.or_else(|| configured().filter(|_| sample.channel == Channel::Log));
+            let cap =
+                queue.max_running_applications.or_else(|| configured().filter(|_| sample.channel == Channel::Log));
             Some((queue.path.clone(), cap?))
         };
         let mut running = Self { caps: queues.iter().filter_map(cap).collect(), ..Self::default() };
@@ -72,7 +73,8 @@ impl Running {
             let configured = layout.settings.effective(&key).and_then(cap_in);
             let counted = self.of_user.as_ref().map(|counts| counts.get(user).copied().unwrap_or(0));
             // A user whom the scheduler holds back runs as many as the cap allows, so either number gives the other.
-            let (running, cap) = (counted.or(configured.filter(|_| by_user)), configured.or(counted.filter(|_| by_user)));
+            let (running, cap) =
+                (counted.or(configured.filter(|_| by_user)), configured.or(counted.filter(|_| by_user)));
             let started = replay.started(layout.lineage(demand.queue).last().unwrap_or(demand.queue), Some(user));
             let of_user = check(Gate::UserRunningApps, running, started, cap, replay.changed(&key).or_else(for_all));
             checks.extend(of_user.map(|check| Check { source: Some(source.clone()), ..check.of_user(user) }));
@@ -88,7 +90,9 @@ impl Running {
         if !explained {
             let passes = (replay.started(demand.queue, None) >= 0).then_some(false);
             let unknown = match demand.user.as_ref().filter(|_| by_user) {
-                Some(user) => Check { source: Some(source.clone()), ..Check::plain(Gate::UserRunningApps, passes) }.of_user(user),
+                Some(user) => {
+                    Check { source: Some(source.clone()), ..Check::plain(Gate::UserRunningApps, passes) }.of_user(user)
+                }
                 None => Check::plain(Gate::RunningApps, passes).of_queue(demand.queue, source),
             };
             checks.insert(0, unknown);
@@ -120,7 +124,9 @@ impl Running {
     fn count_applications(&mut self, mut live: Vec<&Application>, settings: &Settings, all_listed: bool) {
         // Versions before 2.10, and some since, write no diagnostics for an application that a cap holds back.
         let is_silent = |application: &Application| {
-            application.phase == Phase::Accepted && application.master_wait.is_none() && application.containers < Some(1)
+            application.phase == Phase::Accepted
+                && application.master_wait.is_none()
+                && application.containers < Some(1)
         };
         live.sort_by_key(|application| (is_silent(application), application.submitted_ms, &application.id));
         let mut of_user = FxHashMap::<String, i64>::default();

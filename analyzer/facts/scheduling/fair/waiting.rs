@@ -24,7 +24,8 @@ pub fn refine(layout: &Layout, running: &Running, demands: &mut Vec<Demand>) {
     demands.append(&mut added);
     demands.retain(|demand| demand.count > 0);
     for demand in demands.iter_mut().filter(|demand| !demand.named) {
-        demand.wait_secs = waited_secs(layout, layout.queue(demand.queue), |queue| queue.waiting_ms).or(demand.wait_secs);
+        demand.wait_secs =
+            waited_secs(layout, layout.queue(demand.queue), |queue| queue.waiting_ms).or(demand.wait_secs);
     }
 }
 
