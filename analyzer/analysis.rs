@@ -88,7 +88,7 @@ impl<'a> Analyzer<'a> {
             focus: &self.focus,
         });
         let diagnosis = self.rules.diagnose(&facts, &settings);
-        Analysis { artifacts, series, settings, facts, diagnosis }
+        Analysis { artifacts, series, settings, facts, diagnosis, focus: self.focus.clone() }
     }
 }
 
@@ -99,6 +99,7 @@ pub struct Analysis {
     pub(crate) settings: Settings,
     pub(crate) facts: Facts,
     pub(crate) diagnosis: Diagnosis,
+    pub(crate) focus: Focus,
 }
 
 const ACCEPTED: &str = "whystuck reads YARN and YuniKorn REST replies, state dumps, configuration, logs and thread \

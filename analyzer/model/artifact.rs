@@ -26,6 +26,8 @@ pub struct Artifact {
     pub digest: Option<u64>,
     /// Nothing in the file or beside it told when its samples were taken.
     pub dated_by_guess: bool,
+    /// Its content shows that a standby ResourceManager wrote it.
+    pub from_standby: bool,
     /// Why a file that could be read is left out.
     pub set_aside: Option<SetAside>,
 }

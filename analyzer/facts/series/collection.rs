@@ -1,6 +1,5 @@
 //! How the bundle was collected: what became of each file, and what that leaves the analysis without.
 
-use super::membership::is_standby;
 use crate::facts::schema::{Schema, Subject, subject, words};
 use crate::facts::{Basis, Facts, Id, Inputs};
 use crate::model::{Artifact, Channel, FailureKind, SetAside, Source, Status};
@@ -60,8 +59,10 @@ subject! {
         pub failed: Vec<Id<File>>,
         /// Files and archives of which only a part could be read.
         pub damaged: Vec<Id<File>>,
-        /// Files that are known to come from a standby ResourceManager.
+        /// Files that are known to come from a standby ResourceManager, whether they were left out or not.
         pub from_standby: Vec<Id<File>>,
+        /// Whether a reply says that it is the standby's. Logs and thread dumps only suggest it.
+        pub standby_answered: bool,
         /// Files that were left out because they come from another cluster or incident.
         pub from_other_cluster: Vec<Id<File>>,
     }
@@ -74,13 +75,14 @@ pub fn derive(inputs: &Inputs, facts: &mut Facts) {
     };
     let failed = select(&|it| it.status == Status::Failed);
     let damaged = select(&|it| it.status == Status::Partial);
-    let from_standby = select(&|it| it.set_aside == Some(SetAside::Standby) || is_standby(it) == Some(true));
+    let from_standby = select(&|it| it.set_aside == Some(SetAside::Standby) || it.from_standby);
     let from_other_cluster = select(&|it| it.set_aside == Some(SetAside::OtherCluster));
     let first = [&failed, &damaged, &from_standby, &from_other_cluster].into_iter().flatten().next();
     let collection = Collection {
         name: artifacts.get(first.map_or(0, |id| id.0)).map(|it| it.path.to_string()).unwrap_or_default(),
         has_queues: latest.queues.is_some() && !latest.some_queues_only && latest.channel == Channel::Reply,
         has_state: super::has_state(latest),
+        standby_answered: artifacts.iter().any(|it| it.from_standby && it.logs.is_empty() && it.dumps.is_empty()),
         failed,
         damaged,
         from_standby,

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Taken;
 use super::naming::{self, Token};
+use crate::model::log::zone_offset_ms;
 use crate::model::{Artifact, Channel, Sample};
 
 /// Fills in `taken_ms`: from the same file, else the same round of captures or folder, else the newest time inside.
@@ -20,11 +20,14 @@ pub fn date(artifacts: &mut [Artifact]) {
             folder.add(sample);
         }
     }
+    for (name, folder) in &mut folders {
+        folder.taken_ms = folder.taken_ms.or(naming::collected_ms(name));
+    }
     let mut dated: Vec<_> = folders.values().filter_map(|it| Some((it.newest_inside?, it.taken_ms?))).collect();
     dated.sort_unstable();
     let newest = folders.values().filter_map(|folder| folder.taken_ms).max();
 
-    for artifact in artifacts.iter_mut().filter(|it| it.samples.iter().any(|sample| sample.taken_ms.is_none())) {
+    for artifact in artifacts.iter_mut().filter(|artifact| artifact.samples.iter().any(is_undated)) {
         let folder = &folders[naming::folder(&artifact.path)];
         let beside = rounds[&round_of(&artifact.path)].taken_ms.or(folder.taken_ms);
         // A time inside is only a lower bound, so it is raised to that of a dated folder which had seen no more.
@@ -33,10 +36,14 @@ pub fn date(artifacts: &mut [Artifact]) {
             no_newer.last().map_or(inside, |(_, taken_ms)| inside.max(*taken_ms))
         });
         artifact.dated_by_guess = beside.is_none();
-        for sample in &mut artifact.samples {
-            sample.taken_ms = sample.taken_ms.or(beside).or(from_inside).or(newest);
+        for sample in artifact.samples.iter_mut().filter(|sample| is_undated(sample)) {
+            sample.taken_ms = beside.or(from_inside).or(newest);
         }
     }
+}
+
+fn is_undated(sample: &Sample) -> bool {
+    sample.taken_ms.is_none() && sample.channel != Channel::Log
 }
 
 /// Samples that were saved together.
@@ -55,15 +62,16 @@ impl Batch {
 
 /// Replies that were appended to one file are in order, so each is as new as the dated one before it.
 fn date_from_neighbours(samples: &mut [Sample]) {
-    let mut taken_ms = samples.iter().find_map(|sample| sample.taken_ms);
-    for sample in samples {
+    let replies: Vec<_> = samples.iter_mut().filter(|sample| sample.channel != Channel::Log).collect();
+    let mut taken_ms = replies.iter().find_map(|sample| sample.taken_ms);
+    for sample in replies {
         taken_ms = sample.taken_ms.or(taken_ms);
         sample.taken_ms = taken_ms;
     }
 }
 
 /// The last thing that the sample knows to have happened.
-fn newest_inside(sample: &Sample) -> Option<i64> {
+pub fn newest_inside(sample: &Sample) -> Option<i64> {
     let nodes = sample.nodes.iter().flatten().map(|node| node.last_health_update_ms);
     let applications = sample.applications.iter().flatten().map(|application| {
         let last_state = application.state_log.last().map(|(since_ms, _)| *since_ms);
@@ -74,27 +82,29 @@ fn newest_inside(sample: &Sample) -> Option<i64> {
 }
 
 /// Takes the samples out of their files, oldest first. Of two with one time, the one that has seen more is the later.
-pub fn take_in_order(artifacts: &mut [Artifact]) -> Vec<Taken> {
-    let all = || artifacts.iter().flat_map(|artifact| &artifact.samples);
-    let offset_ms = all().find_map(|sample| sample.origin.utc_offset_secs).unwrap_or(0).saturating_mul(1000);
-    let mut samples = Vec::new();
-    for artifact in artifacts.iter_mut().filter(|artifact| !artifact.samples.is_empty()) {
-        samples.extend(std::mem::take(&mut artifact.samples).into_iter().map(|mut sample| {
-            if sample.channel == Channel::Log {
-                sample.taken_ms = sample.taken_ms.map(|local_ms| local_ms.saturating_sub(offset_ms));
-            }
-            (artifact.path.clone(), Taken { sample, kind: artifact.kind })
-        }));
+pub fn take_in_order(artifacts: &mut [Artifact]) -> Vec<Sample> {
+    let mut samples: Vec<_> = artifacts.iter_mut().flat_map(|artifact| std::mem::take(&mut artifact.samples)).collect();
+    let shared_offset_ms = utc_offset_ms(&samples).unwrap_or(0);
+    for sample in samples.iter_mut().filter(|sample| sample.channel == Channel::Log) {
+        let offset_ms = sample.origin.utc_offset_secs.map_or(shared_offset_ms, |secs| secs.saturating_mul(1000));
+        sample.taken_ms = sample.taken_ms.map(|local_ms| local_ms.saturating_sub(offset_ms));
     }
-    samples.sort_by_cached_key(|(path, Taken { sample, .. })| {
-        (sample.taken_ms, newest_inside(sample), counters(sample), naming::order(path))
-    });
     // Overlapping rotations of a log hold the same state dumps.
-    samples.dedup_by(|(_, a), (_, b)| {
-        let logged = |taken: &Taken| (taken.sample.channel == Channel::Log).then_some(taken.sample.taken_ms);
-        logged(a).is_some() && logged(a) == logged(b) && a.sample.source.path != b.sample.source.path
+    let mut first_seen_in = FxHashMap::default();
+    samples.retain(|Sample { channel, queues, taken_ms, source, .. }| {
+        let is_state_dump = *channel == Channel::Log && queues.is_some();
+        !is_state_dump || *first_seen_in.entry(*taken_ms).or_insert_with(|| source.path.clone()) == source.path
     });
-    samples.into_iter().map(|(_, taken)| taken).collect()
+    samples.sort_by_cached_key(|it| (it.taken_ms, newest_inside(it), counters(it), naming::order(&it.source.path)));
+    samples
+}
+
+/// How far the scheduler's logs are ahead of UTC: as stated, or else as it must be if they end at the capture.
+fn utc_offset_ms(samples: &[Sample]) -> Option<i64> {
+    let stated = samples.iter().find_map(|sample| sample.origin.utc_offset_secs);
+    let newest =
+        |logged| samples.iter().filter(|it| (it.channel == Channel::Log) == logged).filter_map(|it| it.taken_ms).max();
+    stated.map(|secs| secs.saturating_mul(1000)).or_else(|| zone_offset_ms(newest(true)?, newest(false)?))
 }
 
 /// Counts that only ever grow.

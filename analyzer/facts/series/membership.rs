@@ -1,4 +1,4 @@
-//! Which files belong to the account: one cluster, its active ResourceManager, and each file once.
+//! Which files belong to the account: those of one cluster, each once.
 //!
 //! Content decides where it can. A file whose content is silent goes with those that it was saved next to.
 
@@ -6,44 +6,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::has_state;
 use super::naming::{self, Place};
-use crate::model::{Artifact, Channel, FailureKind, Phase, Sample, Scheduler, SetAside};
+use crate::model::{Artifact, Channel, Phase, Scheduler, SetAside};
 
 /// Captures further apart than this are of different incidents.
 const ONE_INCIDENT_MS: u64 = 24 * 3_600_000;
 
 /// How many files of each side the others are compared with, which keeps the work linear.
 const LANDMARKS: usize = 64;
-
-/// Leaves out the standby's files if the active's are there too. Says whether what remains is from a standby.
-pub fn set_aside_standby(artifacts: &mut [Artifact]) -> Option<bool> {
-    let roles: Vec<_> = artifacts.iter().map(is_standby).collect();
-    let with_role = |role| (0..roles.len()).filter(|&index| roles[index] == Some(role)).collect::<Vec<_>>();
-    let (standby, active) = (with_role(true), with_role(false));
-    if standby.is_empty() {
-        return (!active.is_empty()).then_some(false);
-    }
-    if active.is_empty() {
-        // A standby knows no queues or nodes, which must not read as an empty cluster.
-        for sample in artifacts.iter_mut().flat_map(|artifact| &mut artifact.samples) {
-            (sample.queues, sample.nodes, sample.applications, sample.totals) = (None, None, None, None);
-        }
-        return Some(true);
-    }
-    let silent = (0..roles.len()).filter(|&index| roles[index].is_none());
-    for index in [closer_to(artifacts, silent, &standby, &active), standby].concat() {
-        artifacts[index].set_aside(SetAside::Standby, "from the standby ResourceManager");
-    }
-    Some(false)
-}
-
-/// `None` where the content does not tell.
-pub fn is_standby(artifact: &Artifact) -> Option<bool> {
-    let of_sample = |sample: &Sample| {
-        sample.origin.standby.or((sample.channel == Channel::Reply && has_state(sample)).then_some(false))
-    };
-    let of_failure = || artifact.failure.as_ref().filter(|it| it.kind == FailureKind::Standby).map(|_| true);
-    artifact.samples.iter().filter_map(of_sample).min().or_else(of_failure)
-}
 
 /// Leaves out a file that is there twice. The same reply at two known times is not a copy: it shows that nothing moved.
 pub fn set_aside_copies(artifacts: &mut [Artifact]) {
@@ -107,7 +76,7 @@ fn newest_ms(artifact: &Artifact) -> Option<i64> {
 }
 
 /// Those of `files` whose paths are closer to one of `theirs` than to any of `ours`.
-fn closer_to(
+pub fn closer_to(
     artifacts: &[Artifact],
     files: impl Iterator<Item = usize>,
     theirs: &[usize],
@@ -170,7 +139,9 @@ impl<'a> Identity<'a> {
         let last_name = |path: &'a str| path.rsplit('.').next().unwrap_or(path);
         let run = |id: &'a str| id.strip_prefix("application_")?.split('_').next();
         for sample in &artifact.samples {
-            if has_state(sample) {
+            if has_state(sample)
+                || sample.channel == Channel::Log && sample.origin.scheduler == Some(Scheduler::YuniKorn)
+            {
                 identity.scheduler = identity.scheduler.or(sample.origin.scheduler);
             }
             if sample.channel != Channel::Reply {

@@ -1,19 +1,19 @@
 //! The newest of everything, as one sample.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Taken, has_state};
-use crate::model::{Application, Channel, Node, Origin, Property, Queue, Sample};
+use super::has_state;
+use crate::model::{Application, Channel, Label, Node, Origin, Property, Queue, Sample};
 
 /// How long a view from JMX or a log is taken to describe the same moment as a reply.
 const SAME_MOMENT_MS: u64 = 5 * 60_000;
 
 /// Merges samples, given oldest first, into the latest state and what is left of the others.
-pub fn merge(mut taken: Vec<Taken>) -> (Sample, Vec<Sample>) {
-    let properties = properties(&mut taken);
-    let mut samples: Vec<Sample> = taken.into_iter().map(|taken| taken.sample).collect();
+pub fn merge(mut samples: Vec<Sample>) -> (Sample, Vec<Sample>) {
+    let properties = properties(&mut samples);
     let mut latest = Sample { properties, origin: origin(&samples), ..Sample::default() };
     let main = best(&samples, |sample| sample.queues.is_some()).or_else(|| best(&samples, |_| true));
     if let Some(main) = main.map(|index| &samples[index]) {
@@ -30,7 +30,9 @@ pub fn merge(mut taken: Vec<Taken>) -> (Sample, Vec<Sample>) {
             view.inspect(|view| fill_queues(queues, view, queues_ms));
         }
     }
-    latest.totals = best(&samples, |sample| sample.totals.is_some()).and_then(|index| samples[index].totals.take());
+    let with_size = best(&samples, |sample| sample.totals.as_ref().is_some_and(|totals| totals.total.is_some()));
+    let with_totals = with_size.or_else(|| best(&samples, |sample| sample.totals.is_some()));
+    latest.totals = with_totals.and_then(|index| samples[index].totals.take());
     gather_details(&mut latest, &mut samples);
 
     samples.retain(|sample| has_state(sample) || sample.totals.is_some());
@@ -99,18 +101,19 @@ fn list<T: Listed>(samples: &mut [Sample]) -> (Option<Vec<T>>, bool) {
         }
     }
     let some_only = whole.is_none();
-    let mut items = whole.map(|(items, _)| items).unwrap_or_default();
-    if !parts.is_empty() {
-        let mut places: FxHashMap<String, usize> = items.iter().map(|item| item.id().to_owned()).zip(0..).collect();
-        for item in parts.into_iter().rev().flatten() {
-            let place = *places.entry(item.id().to_owned()).or_insert(items.len());
-            match items.get_mut(place) {
-                Some(older) => *older = item,
-                None => items.push(item),
+    // Ids are compared between lists only: YuniKorn lists an application that ended and came back twice.
+    let lists = parts.into_iter().chain(whole.map(|(items, _)| items));
+    let merged = lists.reduce(|newer, mut older| {
+        let places: FxHashMap<_, _> = older.iter().enumerate().map(|(at, item)| (item.id().to_owned(), at)).collect();
+        for item in newer {
+            match places.get(item.id()) {
+                Some(&at) => older[at] = item,
+                None => older.push(item),
             }
         }
-    }
-    (Some(items), some_only)
+        older
+    });
+    (merged, some_only)
 }
 
 /// Adds what only JMX or a state dump tells about each queue. Settings hold for long; counts must be of the moment.
@@ -128,7 +131,7 @@ fn fill_queues(queues: &mut [Queue], view: &Sample, queues_ms: Option<i64>) {
         fill!(queue from other: weight, policy, max_running_applications);
         if same_moment {
             fill!(queue from other: containers_ever_allocated, non_runnable_applications, allocated_containers,
-                reserved_containers, pending_containers);
+                reserved_containers, pending_containers, unstarted_applications, waiting_ms, below_share_ms);
         }
         for partition in &mut queue.partitions {
             let Some(other) = other.partition(&partition.name) else { continue };
@@ -143,43 +146,42 @@ fn fill_queues(queues: &mut [Queue], view: &Sample, queues_ms: Option<i64>) {
 
 /// Collects what stands beside the lists, oldest first. An attempt or a label is given once, as last seen.
 fn gather_details(latest: &mut Sample, samples: &mut [Sample]) {
-    // A reservation that only a superseded capture shows has ended.
-    let superseded = |sample: &Sample| sample.channel == Channel::Reply && has_state(sample);
-    let (mut attempts, mut labels) = (FxHashSet::default(), FxHashSet::default());
+    let mut attempts = FxHashSet::default();
     for sample in samples.iter_mut().rev() {
         latest.kubernetes.fill_from(&sample.kubernetes);
         let unseen = sample.attempts.drain(..).rev().filter(|it| attempts.insert((it.application.clone(), it.number)));
         latest.attempts.extend(unseen);
-        // Some replies name a label without saying whether it is exclusive.
-        latest.labels.extend(sample.labels.iter().rev().filter(|label| label.exclusive.is_some()).cloned());
     }
-    for sample in samples.iter_mut() {
-        latest.labels.append(&mut sample.labels);
+    latest.attempts.reverse();
+    let mut labels: BTreeMap<String, Label> = BTreeMap::new();
+    for sample in samples {
+        latest.process.append(&mut sample.process);
         if let Some(activities) = sample.activities.take() {
             latest.activities.get_or_insert_default().extend(activities);
         }
-        if !superseded(sample) {
+        // A sample that still has a list was superseded, and so were its reservations.
+        if sample.channel != Channel::Reply || !has_state(sample) {
             latest.reservations.append(&mut sample.reservations);
         }
+        for Label { name, exclusive, mut nodes } in sample.labels.drain(..) {
+            let known = labels.entry(name.clone()).or_insert(Label { name, ..Label::default() });
+            known.exclusive = exclusive.or(known.exclusive);
+            known.nodes.append(&mut nodes);
+        }
     }
-    latest.attempts.reverse();
-    latest.labels.retain(|label| labels.insert(label.name.clone()));
-    latest.labels.sort_by(|a, b| a.name.cmp(&b.name));
+    latest.labels = labels.into_values().collect();
 }
 
-/// Every setting, from the least trusted origin to the most, and from the oldest to the newest within each.
-fn properties(taken: &mut [Taken]) -> Vec<Property> {
-    let mut holders: Vec<_> = taken.iter_mut().filter(|taken| !taken.sample.properties.is_empty()).collect();
-    holders.sort_by_key(|taken| trust(taken));
-    holders.into_iter().flat_map(|taken| std::mem::take(&mut taken.sample.properties)).collect()
-}
-
-/// A file on disk may never have been loaded; what a running scheduler answers is in force.
-fn trust(taken: &Taken) -> u8 {
-    match taken.kind {
-        _ if has_state(&taken.sample) => 3,
-        "yarn-scheduler-conf" => 3,
-        "yarn-conf" => 2,
-        _ => 0,
+/// Every setting, oldest first. YuniKorn numbers its limits, so its queues come whole from one configuration: the
+/// one that the running scheduler gave, if there is one.
+fn properties(samples: &mut [Sample]) -> Vec<Property> {
+    let has_queues = |sample: &Sample| sample.properties.iter().any(Property::is_of_queues_yaml);
+    let with_queues = (0..samples.len()).filter(|&index| has_queues(&samples[index]));
+    let in_force = with_queues.max_by_key(|&index| has_state(&samples[index]));
+    let mut properties = Vec::new();
+    for (index, sample) in samples.iter_mut().enumerate() {
+        let own = std::mem::take(&mut sample.properties).into_iter();
+        properties.extend(own.filter(|property| Some(index) == in_force || !property.is_of_queues_yaml()));
     }
+    properties
 }

@@ -8,6 +8,7 @@ mod dating;
 mod membership;
 mod merge;
 mod naming;
+mod standby;
 
 pub use collection::{SUBJECTS, derive};
 
@@ -28,7 +29,7 @@ pub struct Series {
 impl Series {
     /// Takes the samples out of the artifacts, and marks those of another cluster or of the standby as ignored.
     pub fn gather(artifacts: &mut [Artifact]) -> Self {
-        let standby = membership::set_aside_standby(artifacts);
+        let standby = standby::set_aside(artifacts);
         dating::date(artifacts);
         membership::set_aside_copies(artifacts);
         membership::set_aside_strangers(artifacts);
@@ -43,20 +44,12 @@ impl Series {
 
 /// The time of the newest list of applications, if there is one: an application is known to have waited only until
 /// then, however much later the other files were saved.
-fn now_ms(samples: &[Taken]) -> Option<i64> {
-    let newest = |wanted: &dyn Fn(&Sample) -> bool| {
-        samples.iter().map(|taken| &taken.sample).filter(|sample| wanted(sample)).filter_map(|it| it.taken_ms).max()
-    };
-    newest(&|sample| sample.applications.is_some() && !sample.some_applications_only)
-        .or_else(|| newest(&|sample| sample.channel != Channel::Log))
-        .or_else(|| newest(&|_| true))
-}
-
-/// A sample, out of its file.
-struct Taken {
-    sample: Sample,
-    /// The kind of that file.
-    kind: &'static str,
+fn now_ms(samples: &[Sample]) -> Option<i64> {
+    let lists = samples.iter().filter(|sample| sample.applications.is_some() && !sample.some_applications_only);
+    let replies = samples.iter().filter(|sample| sample.channel != Channel::Log);
+    (lists.filter_map(|sample| sample.taken_ms).max())
+        .or_else(|| replies.filter_map(|sample| sample.taken_ms.max(dating::newest_inside(sample))).max())
+        .or_else(|| samples.iter().filter_map(|sample| sample.taken_ms).max())
 }
 
 /// Whether a sample says anything about queues, nodes or applications.

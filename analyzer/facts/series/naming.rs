@@ -9,6 +9,12 @@ fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
+/// When the diagnostics collector made this folder, which it names after that second.
+pub fn collected_ms(folder: &str) -> Option<i64> {
+    let secs: u32 = file_name(folder).strip_prefix("scheduler_related_issue")?.parse().ok()?;
+    Some(i64::from(secs) * 1000)
+}
+
 /// A part of a name, ordered as people number and name their captures: `before`, unmarked, `2`, `10`, `after`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Token {
