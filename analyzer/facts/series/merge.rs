@@ -172,16 +172,9 @@ fn gather_details(latest: &mut Sample, samples: &mut [Sample]) {
     latest.labels = labels.into_values().collect();
 }
 
-/// Every setting, oldest first. YuniKorn numbers its limits, so its queues come whole from one configuration: the
-/// one that the running scheduler gave, if there is one.
+/// Every setting, oldest first, but those of a state dump last: a file on disk may never have been loaded.
 fn properties(samples: &mut [Sample]) -> Vec<Property> {
-    let has_queues = |sample: &Sample| sample.properties.iter().any(Property::is_of_queues_yaml);
-    let with_queues = (0..samples.len()).filter(|&index| has_queues(&samples[index]));
-    let in_force = with_queues.max_by_key(|&index| has_state(&samples[index]));
-    let mut properties = Vec::new();
-    for (index, sample) in samples.iter_mut().enumerate() {
-        let own = std::mem::take(&mut sample.properties).into_iter();
-        properties.extend(own.filter(|property| Some(index) == in_force || !property.is_of_queues_yaml()));
-    }
-    properties
+    let mut samples: Vec<_> = samples.iter_mut().collect();
+    samples.sort_by_key(|sample| has_state(sample));
+    samples.into_iter().flat_map(|sample| std::mem::take(&mut sample.properties)).collect()
 }
