@@ -1,1 +1,131 @@
-//! collect
+//! `collect`, against servers that the tests start on loopback.
+
+mod server;
+
+use std::process::Output;
+
+use server::{Answer, Server};
+
+use crate::input::{STARTED_MS, apps, count, fate, info, jstack, nodes};
+use crate::support::{Report, analyze, bundle, whystuck};
+
+/// What the command printed, and the report on what it saved.
+fn collect(url: &str, flags: &[&str]) -> (Output, Option<Report>, String) {
+    let folder = bundle();
+    let saved = folder.path().join("bundle.zip");
+    let mut command = whystuck();
+    command.env_clear().args(["collect", url, "--interval", "0", "--output"]).arg(&saved).args(flags);
+    let output = command.output().unwrap();
+    let mut texts = String::new();
+    if let Ok(file) = std::fs::File::open(&saved) {
+        let mut archive = zip::ZipArchive::new(file).unwrap();
+        texts = (0..archive.len()).map(|at| std::io::read_to_string(archive.by_index(at).unwrap()).unwrap()).collect();
+    }
+    (output, saved.exists().then(|| analyze(&saved)), texts)
+}
+
+fn resource_manager(path: &str) -> Answer {
+    let waiting = || apps(STARTED_MS, 2, 60).replacen("RUNNING", "ACCEPTED", 1);
+    match path.split('?').next().unwrap().trim_start_matches("/ws/v1/cluster") {
+        "/info" => Answer::ok(info(STARTED_MS, "ACTIVE")),
+        "/nodes" => Answer::ok(nodes("w", 3)),
+        "/apps" => Answer::ok(waiting()),
+        "/stacks" => Answer::ok(jstack(&["main"])),
+        "/conf" => Answer::ok(
+            "<configuration><property><name>ldap.password</name><value>hunter</value></property>\
+             <property><name>yarn.acl.enable</name><value>true</value></property></configuration>",
+        ),
+        "/jmx" => {
+            Answer::ok(r#"{"beans":[{"name":"java.lang:type=Runtime","InputArguments":["-Da.password=hunter"]}]}"#)
+        }
+        _ => Answer::with(404, "", ""),
+    }
+}
+
+#[test]
+fn a_resourcemanager_gives_two_samples_with_secrets_masked() {
+    let server = Server::start(resource_manager);
+    let (_, report, texts) = collect(&format!("{}/cluster/scheduler", server.url()), &[]);
+    let report = report.unwrap();
+    assert_eq!((count(&report, "nodes"), count(&report, "applications")), (Some(3), Some(2)));
+    assert_eq!((fate(&report, "conf.xml").0, fate(&report, "first/jmx.json").0), ("read", "read"));
+    assert!(!texts.contains("hunter") && texts.contains("-Da.password=****\"]"));
+    let activities = format!("GET /ws/v1/cluster/scheduler/app-activities/application_{STARTED_MS}_0001");
+    let times = |start: &str| server.requests().iter().filter(|request| request.starts_with(start)).count();
+    assert_eq!([times(&activities), times("GET /ws/v1/cluster/nodes"), times("GET /stacks")], [2, 2, 3]);
+    assert_eq!(times("GET "), server.requests().len());
+}
+
+#[test]
+fn an_endpoint_that_hangs_is_recorded_and_the_rest_is_saved() {
+    let server =
+        Server::start(|path| if path.ends_with("/scheduler-conf") { Answer::Hang } else { resource_manager(path) });
+    let (output, report, _) = collect(&server.url(), &["--timeout", "2"]);
+    let report = report.unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("second/scheduler-conf.json: timed out after 2 s"));
+    assert!(fate(&report, "scheduler-conf.json").1.ends_with("Request failed: timed out after 2 s"));
+    assert_eq!(count(&report, "nodes"), Some(3));
+}
+
+#[test]
+fn the_standby_leads_to_the_active_which_gets_no_credentials() {
+    let active = Server::start(resource_manager);
+    let elsewhere = active.url();
+    let standby = Server::start(move |path| match path.contains("/info") {
+        true => Answer::ok(info(STARTED_MS, "STANDBY")),
+        false => Answer::with(307, &format!("Location: {elsewhere}{path}\r\n"), "This is standby RM."),
+    });
+    let url = standby.url().replace("//", "//ann:hunter@") + "?user.name=ann&token=hunter";
+    let (output, report, _) = collect(&url, &["--header", "X-Token: hunter"]);
+    assert_eq!(count(&report.unwrap(), "nodes"), Some(3));
+    assert!(String::from_utf8_lossy(&output.stdout).contains(&format!("from {} in", active.url())));
+    let has_credentials = |request: &String| request.contains("x-token: hunter") && request.contains("authorization");
+    assert!(standby.requests().iter().all(has_credentials));
+    assert!(active.requests().iter().all(|it| !it.contains("hunter") && !it.contains("authorization")));
+    assert!(active.requests().iter().all(|request| request.contains("user.name=ann")));
+}
+
+#[test]
+fn a_redirect_to_a_login_page_is_not_followed() {
+    let login = Server::start(|_| Answer::ok("log in"));
+    let location = format!("Location: {}/sso?then=/ws/v1/cluster/info\r\n", login.url());
+    let gateway = Server::start(move |_| Answer::with(302, &location, ""));
+    let (output, report, _) = collect(&gateway.url(), &[]);
+    assert!(report.is_none() && login.requests().is_empty());
+    assert!(String::from_utf8_lossy(&output.stderr).contains("give it credentials with --header"));
+}
+
+#[test]
+fn kerberos_gets_the_equivalent_curl_commands() {
+    let server = Server::start(|_| Answer::with(401, "WWW-Authenticate: Negotiate\r\n", ""));
+    let (output, report, _) = collect(&server.url(), &[]);
+    let commands = String::from_utf8_lossy(&output.stdout);
+    assert!(commands.contains("curl --negotiate -u :") && commands.contains("'/ws/v1/cluster/scheduler'"));
+    assert_eq!((output.status.code(), report), (Some(2), None));
+}
+
+#[test]
+fn yunikorn_is_collected_from_the_paths_of_its_version() {
+    const DUMP: &str = r#"{"timestamp":1790000000000000000,"partitions":[{"name":"default"}],"applications":[],
+        "nodes":[{"partitionName":"default","nodesInfo":[{"nodeID":"n1","schedulable":true}]}],"queues":[]}"#;
+    for prefix in ["/ws/v1", "/debug"] {
+        let server = Server::start(move |path| match (path, path.strip_prefix(prefix)) {
+            ("/ws/v1/scheduler/healthcheck", _) => Answer::ok(r#"{"Healthy":true,"HealthChecks":[]}"#),
+            ("/ws/v1/events/batch?count=1", _) => Answer::ok(r#"{"LowestID":0,"HighestID":25000}"#),
+            (_, Some("/fullstatedump")) => Answer::ok(DUMP),
+            (_, Some("/stack")) => Answer::ok("goroutine 1 [running]:\nmain.main()\n\tmain.go:1 +0x1\n"),
+            _ => Answer::with(404, "", "404 page not found"),
+        });
+        let report = collect(&server.url(), &[]).1.unwrap();
+        assert_eq!((count(&report, "nodes"), count(&report, "threads")), (Some(1), Some(1)));
+        assert!(server.requests().iter().any(|request| request.contains("count=10000&start=15001")));
+    }
+}
+
+#[test]
+fn another_kind_of_server_is_refused() {
+    let server = Server::start(|_| Answer::with(404, "", ""));
+    let (output, report, _) = collect(&server.url(), &[]);
+    assert!(report.is_none());
+    assert!(String::from_utf8_lossy(&output.stderr).contains("is neither a ResourceManager nor YuniKorn"));
+}
