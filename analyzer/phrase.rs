@@ -31,3 +31,16 @@ pub fn time(epoch_ms: i64) -> String {
         Err(_) => format!("{epoch_ms} ms"),
     }
 }
+
+/// `a`, `a and b`, `a, b and c`, or, beyond `most` items, `a, b and 3 more`.
+pub fn list(items: &[impl AsRef<str>], most: usize) -> String {
+    let mut shown: Vec<String> = items.iter().take(most).map(|item| item.as_ref().to_owned()).collect();
+    if items.len() > most {
+        shown.push(format!("{} more", items.len() - most));
+    }
+    match shown.pop() {
+        None => "none".into(),
+        Some(only) if shown.is_empty() => only,
+        Some(last) => format!("{} and {last}", shown.join(", ")),
+    }
+}

@@ -2,6 +2,7 @@
 
 use crate::facts::Confidence;
 use crate::facts::scheduling::fix::Fix;
+use crate::facts::schema::words;
 use crate::model::Evidence;
 
 #[derive(Clone, Debug, Default)]
@@ -18,21 +19,28 @@ pub struct Diagnosis {
     pub not_checked: Vec<NotChecked>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum VerdictKind {
-    Fault,
-    Limit,
-    Full,
-    Healthy,
-    #[default]
-    Unknown,
+words! {
+    /// The answer to the ticket, in one word.
+    pub enum VerdictKind {
+        /// The bundle cannot tell.
+        Unknown = "unknown",
+        /// Something is broken, or can never run.
+        Fault = "fault",
+        /// A configured limit binds while there is room.
+        Limit = "limit",
+        /// Demand exceeds capacity.
+        Full = "full",
+        Healthy = "healthy",
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Severity {
-    Info,
-    Warning,
-    Critical,
+words! {
+    /// How much a finding matters, from the least up. Above `Info` it is an alarm.
+    pub enum Severity {
+        Info = "info",
+        Warning = "warning",
+        Critical = "critical",
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -3,8 +3,10 @@
 //! [`subject!`] and [`record!`] declare a struct together with its schema, so the doc comments and types written
 //! there are the field reference, and the checker needs no second description of them.
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
 
 use super::{Basis, Facts};
@@ -16,6 +18,17 @@ pub struct Schema {
     pub name: &'static str,
     pub doc: &'static str,
     pub fields: &'static [FieldSchema],
+}
+
+impl Schema {
+    /// The field called `name`, with its index.
+    pub fn field(&self, name: &str) -> Option<(usize, &FieldSchema)> {
+        self.fields.iter().enumerate().find(|(_, field)| field.name == name)
+    }
+
+    pub fn field_names(&self) -> impl Iterator<Item = &'static str> {
+        self.fields.iter().map(|field| field.name)
+    }
 }
 
 #[derive(Debug)]
@@ -42,6 +55,49 @@ pub enum Type {
     Fact(&'static Schema),
 }
 
+impl Type {
+    pub fn is_number(&self) -> bool {
+        matches!(self, Self::Int | Self::Float)
+    }
+
+    pub fn is_text(&self) -> bool {
+        matches!(self, Self::Text | Self::Word(_))
+    }
+
+    /// Whether it is the type of the Rust field `T`, which must be a fact.
+    pub fn is_fact<T: Field>(&self) -> bool {
+        matches!((self, T::ty()), (Self::Fact(this), Self::Fact(that)) if this.name == that.name)
+    }
+
+    /// The type that holds values of both, if they can be compared.
+    pub fn shared_with(&self, other: &Self) -> Option<Self> {
+        match (self, other) {
+            (Self::Bool, Self::Bool) | (Self::Int, Self::Int) => Some(self.clone()),
+            (Self::List(this), Self::List(that)) => Some(Self::List(Box::new(this.shared_with(that)?))),
+            (Self::Map(this), Self::Map(that)) => Some(Self::Map(Box::new(this.shared_with(that)?))),
+            (Self::Fact(this), Self::Fact(that)) if this.name == that.name => Some(self.clone()),
+            _ if self.is_number() && other.is_number() => Some(Self::Float),
+            _ if self.is_text() && other.is_text() => Some(Self::Text),
+            _ => None,
+        }
+    }
+}
+
+/// The type as rule authors know it.
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Bool => f.write_str("bool"),
+            Self::Int => f.write_str("int"),
+            Self::Float => f.write_str("double"),
+            Self::Text | Self::Word(_) => f.write_str("text"),
+            Self::List(item) => write!(f, "list of {item}"),
+            Self::Map(item) => write!(f, "map of {item}"),
+            Self::Fact(schema) => f.write_str(schema.name),
+        }
+    }
+}
+
 /// A field's value, borrowed from the facts.
 #[derive(Clone)]
 pub enum Value<'a> {
@@ -57,7 +113,7 @@ pub enum Value<'a> {
 }
 
 /// Something with fields that rules can read.
-pub trait Fact: Send + Sync {
+pub trait Fact: Any + Send + Sync {
     fn schema(&self) -> &'static Schema;
 
     /// The field at `index` in the schema.
@@ -74,8 +130,20 @@ pub trait Fact: Send + Sync {
     }
 }
 
+impl dyn Fact {
+    /// The Rust value behind the fact, if it is a `T`.
+    pub fn downcast<T: Fact>(&self) -> Option<&T> {
+        (self as &dyn Any).downcast_ref()
+    }
+}
+
+/// An enum that [`words!`] declared.
+pub trait Words: Copy + 'static {
+    const ALL: &'static [(&'static str, Self)];
+}
+
 /// A kind of fact that a rule can run over.
-pub trait Subject: Fact + 'static {
+pub trait Subject: Fact {
     const SCHEMA: &'static Schema;
 }
 
@@ -284,6 +352,10 @@ macro_rules! words {
                     $(Self::$variant => $word,)*
                 }
             }
+        }
+
+        impl $crate::facts::schema::Words for $rust {
+            const ALL: &'static [(&'static str, Self)] = &[($first_word, Self::$first), $(($word, Self::$variant)),*];
         }
 
         impl $crate::facts::schema::Field for $rust {

@@ -1,0 +1,68 @@
+//! A rule that has passed its checks.
+
+use super::example::Example;
+use super::expr::{Expression, Template, Threshold};
+use super::mistake::Place;
+use super::{Severity, VerdictKind};
+use crate::facts::Confidence;
+use crate::facts::cluster::SchedulerName;
+use crate::facts::schema::Schema;
+use crate::model::log::LogPattern;
+
+pub struct Rule {
+    pub id: String,
+    /// Where its id is written.
+    pub place: Place,
+    pub title: String,
+    pub why: String,
+    /// The id that its findings carry: its own, unless it says otherwise.
+    pub reports_as: String,
+    pub group: Option<String>,
+    pub explains: Vec<Link>,
+    pub explained_by: Vec<Link>,
+    pub thresholds: Vec<Threshold>,
+    /// Never empty: a file without `[[case]]` is one case.
+    pub cases: Vec<Case>,
+    pub examples: Vec<Example>,
+}
+
+impl Rule {
+    /// What links and switches can call it.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        [self.id.as_str(), &self.reports_as].into_iter().chain(self.group.as_deref())
+    }
+
+    /// The case that speaks for the rule in listings: the gravest, and of those the first.
+    pub fn main_case(&self) -> &Case {
+        self.cases.iter().fold(&self.cases[0], |main, case| if case.severity > main.severity { case } else { main })
+    }
+}
+
+/// The id or the group at the other end of a cause link.
+#[derive(Clone)]
+pub struct Link {
+    pub name: String,
+    pub place: Place,
+}
+
+/// One condition over one subject, with what to say when it holds.
+pub struct Case {
+    pub verdict: VerdictKind,
+    pub rank: i64,
+    pub severity: Severity,
+    pub confidence: Confidence,
+    /// Empty if it applies to all.
+    pub schedulers: Vec<SchedulerName>,
+    pub needs: Option<String>,
+    pub collect: String,
+    pub for_each: &'static Schema,
+    pub log: Option<LogPattern>,
+    pub when: Option<Expression>,
+    pub subject_kind: String,
+    pub subject_name: Option<Template>,
+    pub headline: Vec<Template>,
+    pub message: Vec<Template>,
+    pub remedy: Vec<Template>,
+    pub fix: Option<Expression>,
+    pub evidence: Vec<Expression>,
+}

@@ -1,0 +1,184 @@
+//! Runs one rule over the facts, to one of three outcomes: found, clear or not checked.
+
+use std::borrow::Cow;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::expr::{Evaluator, Gap, STEP_BUDGET, Stop, Template};
+use super::rule::{Case, Rule};
+use super::world::World;
+use super::{Finding, NotChecked, Severity};
+use crate::facts::scheduling::fix::Fix;
+use crate::facts::schema::{Fact, Value};
+use crate::model::Evidence;
+
+/// How many subjects of a list lend their evidence to a finding.
+const MAX_WITNESSES: usize = 10;
+
+pub enum Outcome<'a> {
+    /// Never empty.
+    Found(Vec<Match<'a>>),
+    Clear,
+    NotChecked(&'a Case, Stop<'a>),
+    /// It is written for other schedulers, which counts as clear.
+    Foreign,
+}
+
+/// A finding, with what it was made from.
+pub struct Match<'a> {
+    pub rule: &'a Rule,
+    pub case: &'a Case,
+    fact: &'a dyn Fact,
+    /// Whom it concerns; `None` is the whole cluster.
+    pub scope: Option<Cow<'a, [Arc<str>]>>,
+    pub finding: Finding,
+}
+
+pub fn rule<'a>(rule: &'a Rule, world: &'a World<'a>) -> Outcome<'a> {
+    let scheduler = world.scheduler();
+    let applies = |case: &&Case| match &scheduler {
+        Some(scheduler) if !case.schedulers.is_empty() => case.schedulers.iter().any(|name| name.word() == scheduler),
+        _ => true,
+    };
+    let evaluator = Evaluator::new(world, &rule.thresholds);
+    let mut run = Run { rule, world, evaluator, matches: Vec::new(), by_subject: FxHashMap::default() };
+    let mut otherwise = Outcome::Foreign;
+    for case in rule.cases.iter().filter(applies) {
+        match (run.case(case), &otherwise) {
+            (Err(runaway @ Stop::Runaway(_)), _) => return Outcome::NotChecked(case, runaway),
+            (Err(gap), Outcome::Foreign) => otherwise = Outcome::NotChecked(case, gap),
+            (Err(_), _) => {}
+            (Ok(()), _) => otherwise = Outcome::Clear,
+        }
+    }
+    if run.matches.is_empty() { otherwise } else { Outcome::Found(run.matches) }
+}
+
+/// What to tell the user about a rule that could not be run.
+pub fn not_checked(rule: &Rule, case: &Case, stop: &Stop) -> NotChecked {
+    let (needs, collect) = match stop {
+        Stop::Absent(gap) => (case.needs.clone().unwrap_or_else(|| gap.to_string()), case.collect.clone()),
+        Stop::Runaway(source) => (stopped(source), format!("Take a nested loop out of {}.", rule.place.file.path)),
+    };
+    NotChecked { rule: rule.id.clone(), title: rule.title.clone(), needs, collect }
+}
+
+pub fn stopped(source: &str) -> String {
+    format!("a cheaper expression: `{}` was stopped after {} million steps", source.trim(), STEP_BUDGET / 1_000_000)
+}
+
+struct Run<'a> {
+    rule: &'a Rule,
+    world: &'a World<'a>,
+    evaluator: Evaluator<'a>,
+    matches: Vec<Match<'a>>,
+    by_subject: FxHashMap<(&'a str, String), usize>,
+}
+
+impl<'a> Run<'a> {
+    /// Records the facts that match, and fails if any could not be judged.
+    fn case(&mut self, case: &'a Case) -> Result<(), Stop<'a>> {
+        let rows = self.world.rows(case.for_each, case.log.as_ref());
+        let mut judged = Ok(());
+        for fact in rows.ok_or(Stop::Absent(Gap::Table(case.for_each.name)))? {
+            match case.when.as_ref().map_or(Ok(true), |when| self.evaluator.holds(when, fact)) {
+                Ok(true) => self.record(case, fact),
+                Ok(false) => {}
+                Err(runaway @ Stop::Runaway(_)) => return Err(runaway),
+                Err(gap) => judged = judged.and(Err(gap)),
+            }
+        }
+        judged
+    }
+
+    fn record(&mut self, case: &'a Case, fact: &'a dyn Fact) {
+        let name = case.subject_name.as_ref().and_then(|name| name.fill(&mut self.evaluator, fact, None));
+        let name = name.or_else(|| fact.label().map(Cow::into_owned)).unwrap_or_default();
+        let scope = fact.basis().and_then(|basis| basis.scope.as_deref());
+        match self.by_subject.entry((&case.subject_kind, name.clone())) {
+            Entry::Occupied(earlier) => self.matches[*earlier.get()].absorb(case.severity, scope),
+            Entry::Vacant(slot) => {
+                slot.insert(self.matches.len());
+                let finding = self.finding(case, fact, name);
+                self.matches.push(Match { rule: self.rule, case, fact, scope: scope.map(Cow::Borrowed), finding });
+            }
+        }
+    }
+
+    fn finding(&mut self, case: &'a Case, fact: &'a dyn Fact, subject: String) -> Finding {
+        let fix = match case.fix.as_ref().map(|fix| self.evaluator.value(fix, fact)) {
+            Some(Ok(Value::Fact(fix))) => fix.downcast::<Fix>().cloned(),
+            _ => None,
+        };
+        Finding {
+            rule: self.rule.reports_as.clone(),
+            severity: case.severity,
+            confidence: fact.basis().map_or(case.confidence, |basis| basis.confidence.max(case.confidence)),
+            subject_kind: case.subject_kind.clone(),
+            subject,
+            message: paragraph(&case.message, &mut self.evaluator, fact),
+            remedy: paragraph(&case.remedy, &mut self.evaluator, fact),
+            caused_by: None,
+            fix,
+            evidence: self.evidence(case, fact),
+        }
+    }
+
+    /// The fact's own, that of the subjects that the case names, and the settings that its condition reads.
+    fn evidence(&mut self, case: &'a Case, fact: &'a dyn Fact) -> Vec<Evidence> {
+        let mut witnesses = Vec::new();
+        for expression in &case.evidence {
+            match self.evaluator.value(expression, fact) {
+                Ok(Value::List(items)) => witnesses.extend(items.into_iter().take(MAX_WITNESSES)),
+                value => witnesses.extend(value),
+            }
+        }
+        let bases = witnesses.iter().filter_map(|value| if let Value::Fact(fact) = value { fact.basis() } else { None });
+        let settings = case.when.iter().flat_map(|when| &when.settings).filter_map(|name| self.world.setting_evidence(name));
+        let mut evidence = fact.basis().map(|basis| basis.evidence.clone()).unwrap_or_default();
+        for more in bases.flat_map(|basis| basis.evidence.iter().cloned()).chain(settings) {
+            if !evidence.contains(&more) {
+                evidence.push(more);
+            }
+        }
+        evidence
+    }
+}
+
+impl<'a> Match<'a> {
+    pub fn is_alarm(&self) -> bool {
+        self.finding.severity > Severity::Info
+    }
+
+    /// Takes over whom a dropped finding about the same subject concerned, so that their symptoms still have a cause.
+    pub fn absorb(&mut self, severity: Severity, scope: Option<&[Arc<str>]>) {
+        let counts = severity > Severity::Info || !self.is_alarm();
+        if let (true, Some(own), Some(more)) = (counts, &mut self.scope, scope) {
+            own.to_mut().extend_from_slice(more);
+        }
+    }
+
+    /// The finding as the verdict words it.
+    pub fn headline(&self, world: &'a World<'a>) -> String {
+        let mut evaluator = Evaluator::new(world, &self.rule.thresholds);
+        let headline = complete_sentences(&self.case.headline, &mut evaluator, self.fact);
+        if headline.is_empty() { self.finding.message.clone() } else { headline }
+    }
+}
+
+/// The sentences whose values the bundle has. If that is none of them, the first, with its gaps marked.
+fn paragraph<'a>(sentences: &'a [Template], evaluator: &mut Evaluator<'a>, fact: &'a dyn Fact) -> String {
+    match (complete_sentences(sentences, evaluator, fact), sentences.first()) {
+        (text, Some(first)) if text.is_empty() => {
+            first.fill(evaluator, fact, Some("(unknown)")).unwrap_or_default().trim().into()
+        }
+        (text, _) => text,
+    }
+}
+
+fn complete_sentences<'a>(sentences: &'a [Template], evaluator: &mut Evaluator<'a>, fact: &'a dyn Fact) -> String {
+    let filled: Vec<_> = sentences.iter().filter_map(|sentence| sentence.fill(evaluator, fact, None)).collect();
+    filled.iter().map(|sentence| sentence.trim()).filter(|sentence| !sentence.is_empty()).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,95 @@
+//! From the outcome of every rule to one diagnosis.
+
+use std::cmp::Reverse;
+
+use super::expr::Stop;
+use super::rule::Rule;
+use super::run::{self, Match, Outcome};
+use super::world::World;
+use super::{Clear, Diagnosis, NotChecked, Severity, VerdictKind, fold};
+use crate::phrase;
+
+/// How many rules a summary names.
+const NAMED: usize = 3;
+
+pub fn diagnose<'a>(mut outcomes: Vec<(&'a Rule, Outcome<'a>)>, world: &'a World<'a>) -> Diagnosis {
+    outcomes.sort_by_key(|(rule, outcome)| {
+        let (case, is_runaway) = (rule.main_case(), matches!(outcome, Outcome::NotChecked(_, Stop::Runaway(_))));
+        (Reverse(is_runaway), case.severity == Severity::Info, case.rank)
+    });
+    let (mut matches, mut clear, mut not_checked, mut health_needs) = (Vec::new(), Vec::new(), Vec::new(), None);
+    for (rule, outcome) in outcomes {
+        let judges_health = rule.cases.iter().any(|case| case.verdict == VerdictKind::Healthy);
+        match outcome {
+            Outcome::Found(found) => matches.extend(found),
+            Outcome::NotChecked(case, stop @ Stop::Absent(_)) if judges_health => {
+                health_needs = health_needs.or(Some(run::not_checked(rule, case, &stop)));
+            }
+            Outcome::NotChecked(case, stop) => not_checked.push((rule, run::not_checked(rule, case, &stop))),
+            Outcome::Clear if !judges_health => clear.push(rule),
+            Outcome::Clear | Outcome::Foreign => {}
+        }
+    }
+    let (healthy, matches): (Vec<_>, _) = matches.into_iter().partition(|found| found.case.verdict == VerdictKind::Healthy);
+    let matches = fold::fold(matches);
+
+    // Once one file has found an id, what the other files that report as it could not find is no news.
+    let unfound = |rule: &Rule| !matches.iter().any(|found| found.finding.rule == rule.reports_as);
+    clear.retain(|rule| unfound(rule));
+    let not_checked: Vec<_> = not_checked.into_iter().filter(|(rule, _)| unfound(rule)).map(|(_, entry)| entry).collect();
+
+    let doubt = || matches.iter().find(|found| found.case.verdict == VerdictKind::Unknown && !found.case.headline.is_empty());
+    let (verdict, root, summary) = match (matches.first().filter(|first| first.is_alarm()), healthy.first()) {
+        (Some(root), _) => (root.case.verdict, Some(0), root.headline(world) + &other_trees(&matches)),
+        (None, Some(healthy)) => (VerdictKind::Healthy, None, healthy.headline(world)),
+        (None, None) => {
+            let wanted = health_needs.as_ref().or(not_checked.first());
+            (VerdictKind::Unknown, None, doubt().map_or_else(|| no_cause(&clear, wanted), |doubt| doubt.headline(world)))
+        }
+    };
+    let findings = matches.into_iter().map(|found| found.finding).collect();
+    let clear = clear.iter().map(|rule| Clear { rule: rule.id.clone(), title: rule.title.clone() }).collect();
+    Diagnosis { verdict, summary, root, findings, clear, not_checked }
+}
+
+/// The sentence about the alarms that the leading cause does not explain, if there are any.
+fn other_trees(matches: &[Match]) -> String {
+    let tops = matches.iter().skip(1).filter(|found| found.is_alarm() && found.finding.caused_by.is_none());
+    let (causes, unexplained): (Vec<_>, Vec<_>) = tops.partition(|top| top.case.verdict != VerdictKind::Unknown);
+    match (&causes[..], &unexplained[..], matches[0].case.verdict) {
+        ([], [], _) => String::new(),
+        ([], others, VerdictKind::Unknown) | (others @ [_, ..], _, VerdictKind::Unknown) => {
+            format!(" See also {}.", by_rule(others))
+        }
+        ([], others, _) => format!(" That does not explain {}.", by_rule(others)),
+        (others, _, _) => format!(" There is more than one cause: see also {}.", by_rule(others)),
+    }
+}
+
+/// `user-limit (alice) and lost-nodes (node-1, node-2 and 5 more)`.
+fn by_rule(tops: &[&Match]) -> String {
+    let mut rules: Vec<(&str, Vec<&str>)> = Vec::new();
+    for finding in tops.iter().map(|top| &top.finding) {
+        let subject = if finding.subject.is_empty() { &finding.subject_kind } else { &finding.subject };
+        match rules.iter_mut().find(|(rule, _)| *rule == finding.rule) {
+            Some((_, subjects)) => subjects.push(subject),
+            None => rules.push((&finding.rule, vec![subject])),
+        }
+    }
+    let named: Vec<_> = rules.iter().map(|(rule, subjects)| format!("{rule} ({})", phrase::list(subjects, 2))).collect();
+    phrase::list(&named, NAMED)
+}
+
+fn no_cause(clear: &[&Rule], wanted: Option<&NotChecked>) -> String {
+    let mut summary = String::from("This bundle shows no cause, and does not show that the cluster is healthy.");
+    let is_cause = |rule: &&&Rule| rule.id == rule.reports_as && rule.main_case().verdict != VerdictKind::Unknown;
+    let ids: Vec<_> = clear.iter().filter(is_cause).map(|rule| &rule.id).collect();
+    if !ids.is_empty() {
+        summary += &format!(" Clear: {}.", phrase::list(&ids, NAMED));
+    }
+    if let Some(NotChecked { needs, collect, .. }) = wanted {
+        let how = if collect.is_empty() { ".".into() } else { format!(": {collect}") };
+        summary += &format!(" Next, collect {needs}{how}");
+    }
+    summary
+}
