@@ -7,7 +7,9 @@ use std::{env, fs, io};
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=rules");
     let mut paths = Vec::new();
-    find_rules(Path::new("rules"), &mut paths)?;
+    if Path::new("rules").exists() {
+        find_rules(Path::new("rules"), &mut paths)?;
+    }
     paths.sort();
 
     let mut table = String::from("&[\n");
@@ -24,7 +26,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 fn find_rules(folder: &Path, paths: &mut Vec<PathBuf>) -> io::Result<()> {
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
-        if path.is_dir() {
+        // A `knowledge` folder holds tables that facts are derived with, and no rules.
+        if path.is_dir() && !path.ends_with("knowledge") {
             find_rules(&path, paths)?;
         } else if path.extension().is_some_and(|extension| extension == "toml") {
             paths.push(path);

@@ -37,6 +37,6 @@ mod secrets;
 
 pub use analysis::{Analysis, Analyzer, Error};
 pub use bundle::{Limits, Progress};
-pub use engine::Rules;
+pub use engine::{RuleError, Rules, Tuning};
 pub use model::log::Focus;
 pub use report::Report;

@@ -44,3 +44,13 @@ pub fn list(items: &[impl AsRef<str>], most: usize) -> String {
         Some(last) => format!("{} and {last}", shown.join(", ")),
     }
 }
+
+/// `text` as one word of a shell command, so that a name from a bundle cannot change a command that we suggest.
+pub fn shell_word(text: &str) -> String {
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "_.:/@%+=,-".contains(letter);
+    if !text.is_empty() && text.chars().all(is_plain) {
+        text.into()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}

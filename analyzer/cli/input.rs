@@ -7,6 +7,7 @@ use anyhow::Result;
 use clap::Args;
 
 use super::progress::Bar;
+use super::rules::RuleArgs;
 use crate::{Analysis, Analyzer, Focus, Limits, Rules};
 
 const FOCUS: &str = "Focus";
@@ -53,12 +54,14 @@ impl InputArgs {
 #[derive(Args)]
 pub struct ReadingArgs {
     #[command(flatten)]
+    rules: RuleArgs,
+    #[command(flatten)]
     limits: Limits,
 }
 
 impl ReadingArgs {
     pub fn rules(&self) -> Result<Rules> {
-        Ok(Rules::built_in())
+        self.rules.load()
     }
 
     pub fn analyzer<'a>(&self, rules: &'a Rules) -> Analyzer<'a> {

@@ -7,6 +7,7 @@ mod explain;
 mod input;
 mod output;
 mod progress;
+mod rules;
 mod show;
 mod triage;
 
@@ -44,6 +45,7 @@ enum Command {
     Collect(collect::CollectArgs),
     Diff(diff::DiffArgs),
     Triage(triage::TriageArgs),
+    Rules(rules::RulesArgs),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(whystuck completions bash)")]
     Completions {
@@ -61,6 +63,7 @@ pub fn run() -> ExitCode {
         Command::Collect(args) => args.run(),
         Command::Diff(args) => args.run(),
         Command::Triage(args) => args.run(),
+        Command::Rules(args) => args.run(),
         Command::Completions { shell } => completions(shell),
     };
     outcome.unwrap_or_else(|error| {

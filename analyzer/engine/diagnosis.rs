@@ -1,5 +1,7 @@
 //! What the rules made of the facts.
 
+use std::sync::Arc;
+
 use crate::facts::Confidence;
 use crate::facts::scheduling::fix::Fix;
 use crate::facts::schema::words;
@@ -46,6 +48,13 @@ words! {
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub rule: String,
+    /// What the rule finds.
+    pub title: String,
+    /// The verdict and its summary, should this finding lead.
+    pub verdict: VerdictKind,
+    pub headline: String,
+    /// The applications or queues that it concerns; `None` is the whole cluster.
+    pub scope: Option<Vec<Arc<str>>>,
     pub severity: Severity,
     pub confidence: Confidence,
     pub subject_kind: String,

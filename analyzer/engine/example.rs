@@ -55,7 +55,15 @@ impl Example {
         let severity = table.get("severity").and_then(|item| reader.word(item));
         let says = each(table.get("says")).iter().filter_map(|item| reader.text(item).map(String::from)).collect();
         let expect = table.get("expect").or_else(|| reader.missing(item.span(), "expect", "\"found\""))?;
-        Some(Self { place: reader.place(expect.span()), expect: reader.word(expect)?, severity, says, input, tables, settings })
+        Some(Self {
+            place: reader.place(expect.span()),
+            expect: reader.word(expect)?,
+            severity,
+            says,
+            input,
+            tables,
+            settings,
+        })
     }
 
     /// Runs the rule on the facts of the raw input, with the inline ones laid over them.
@@ -69,22 +77,28 @@ impl Example {
         world.example_settings.extend(self.settings.iter().map(|(name, value)| (name.as_str(), value.as_str())));
 
         let (was, help) = match (run::rule(rule, &world), self.expect) {
-            (Outcome::Found(matches), Expect::Found) => return self.check_wording(&matches, &world),
-            (Outcome::NotChecked(_, Stop::Runaway(source)), _) => ("was stopped", format!("it needs {}", run::stopped(source))),
-            (Outcome::Clear | Outcome::Foreign, Expect::Quiet) | (Outcome::NotChecked(..), Expect::NotChecked) => return None,
+            (Outcome::Found(matches), Expect::Found) => return self.check_wording(&matches),
+            (Outcome::NotChecked(_, Stop::Runaway(source)), _) => {
+                ("was stopped", format!("it needs {}", run::stopped(source)))
+            }
+            (Outcome::Clear | Outcome::Foreign, Expect::Quiet) | (Outcome::NotChecked(..), Expect::NotChecked) => {
+                return None;
+            }
             (Outcome::Found(matches), _) => ("fired", format!("it says: {}", matches[0].finding.message)),
             (Outcome::NotChecked(_, Stop::Absent(gap)), _) => ("was not checked", format!("the example lacks {gap}")),
-            (Outcome::Foreign, _) => ("stayed quiet", "the example's scheduler is not among the rule's `schedulers`".into()),
+            (Outcome::Foreign, _) => {
+                ("stayed quiet", "the example's scheduler is not among the rule's `schedulers`".into())
+            }
             (Outcome::Clear, _) => ("stayed quiet", why_quiet(rule, &world)),
         };
         let message = format!("this example of `{}` expects {}, but the rule {was}", rule.id, self.expect.word());
         Some(self.place.has(Complaint::new(message, help)))
     }
 
-    fn check_wording<'a>(&self, matches: &[Match<'a>], world: &'a World<'a>) -> Option<Mistake> {
-        let wording = |found: &Match<'a>| format!("{} {}", found.finding.message, found.finding.remedy);
-        let fits = |found: &Match<'a>| {
-            let said = format!("{} {}", found.headline(world), wording(found));
+    fn check_wording(&self, matches: &[Match]) -> Option<Mistake> {
+        let wording = |found: &Match| format!("{} {}", found.finding.message, found.finding.remedy);
+        let fits = |found: &Match| {
+            let said = format!("{} {}", found.finding.headline, wording(found));
             self.severity.is_none_or(|severity| severity == found.finding.severity)
                 && self.says.iter().all(|part| said.contains(part))
         };
@@ -103,7 +117,8 @@ impl Example {
 /// A rule shows both that it can fire and that it can stay quiet.
 pub fn missing(rule: &Rule) -> impl Iterator<Item = Mistake> {
     let wanted = [(Expect::Found, "example that fires"), (Expect::Quiet, "near miss that stays quiet")];
-    let lacking = wanted.into_iter().filter(|(expect, _)| !rule.examples.iter().any(|example| example.expect == *expect));
+    let lacking =
+        wanted.into_iter().filter(|(expect, _)| !rule.examples.iter().any(|example| example.expect == *expect));
     lacking.map(|(expect, what)| {
         let help = format!("add an [[example]] with `expect = \"{}\"`", expect.word());
         rule.place.has(Complaint::new(format!("`{}` has no {what}", rule.id), help))

@@ -13,8 +13,8 @@ use super::mistake::Complaint;
 const MAX_BYTES: u64 = 4 << 20;
 const MAX_DEPTH: usize = 16;
 
-/// The team's settings, which may lie among its rules.
-const SETTINGS_FILE: &str = "whystuck.toml";
+/// What may lie among rules without being one: a team's settings, and the tables that facts are derived with.
+const NOT_RULES: &[&str] = &["whystuck.toml", "knowledge"];
 
 struct Embedded {
     path: &'static str,
@@ -35,6 +35,12 @@ pub struct File {
 }
 
 impl File {
+    /// The built-in rules, and then those of each path.
+    pub fn layers(trust_built_in: bool, paths: &[impl AsRef<Path>]) -> Result<Vec<Vec<Arc<Self>>>, Complaint> {
+        let added = paths.iter().map(|path| Self::all_in(path.as_ref()));
+        std::iter::once(Ok(Self::built_in(trust_built_in))).chain(added).collect()
+    }
+
     pub fn built_in(trusted: bool) -> Vec<Arc<Self>> {
         let file = |embedded: &Embedded| Self {
             path: embedded.path.into(),
@@ -59,7 +65,7 @@ impl File {
     }
 
     /// The file at `path`, or every rule file below that folder.
-    pub fn all_in(path: &Path) -> Result<Vec<Arc<Self>>, Complaint> {
+    fn all_in(path: &Path) -> Result<Vec<Arc<Self>>, Complaint> {
         if !path.is_dir() {
             return Ok(vec![Self::open(path)?]);
         }
@@ -78,7 +84,7 @@ fn find(folder: &Path, depth: usize, paths: &mut Vec<PathBuf>) -> io::Result<()>
     for entry in folder.read_dir()? {
         let entry = entry?;
         let (path, name) = (entry.path(), entry.file_name().to_string_lossy().to_lowercase());
-        if name.starts_with('.') || name == SETTINGS_FILE {
+        if name.starts_with('.') || NOT_RULES.contains(&name.as_str()) {
             continue;
         }
         if entry.file_type()?.is_dir() && depth < MAX_DEPTH {
@@ -91,5 +97,8 @@ fn find(folder: &Path, depth: usize, paths: &mut Vec<PathBuf>) -> io::Result<()>
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> Complaint {
-    Complaint::new(format!("cannot read {}: {error}", path.display()), "check the path, and that the file is UTF-8 text")
+    Complaint::new(
+        format!("cannot read {}: {error}", path.display()),
+        "check the path, and that the file is UTF-8 text",
+    )
 }

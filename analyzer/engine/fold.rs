@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use super::Severity;
 use super::links::{self, Via};
 use super::rule::Rule;
 use super::run::Match;
@@ -13,8 +14,9 @@ use super::run::Match;
 /// Sets `caused_by`, and returns the matches tree by tree, each cause before what it explains.
 pub fn fold(matches: Vec<Match>) -> Vec<Match> {
     let mut matches = unique(matches);
+    give_way(&mut matches);
     matches.sort_by_key(|found| {
-        let reach = found.scope.as_ref().map_or(usize::MAX, |scope| scope.len());
+        let reach = found.finding.scope.as_ref().map_or(usize::MAX, |scope| scope.len());
         (found.case.rank, Reverse(found.finding.severity), Reverse(reach))
     });
     let causes = causes(&matches);
@@ -31,18 +33,26 @@ pub fn fold(matches: Vec<Match>) -> Vec<Match> {
 
 /// Of the findings that several files report under one id about one subject, keeps the gravest.
 fn unique(mut matches: Vec<Match>) -> Vec<Match> {
-    matches.sort_by_key(|found| (Reverse(found.finding.severity), found.case.rank, found.rule.id != found.finding.rule));
+    matches
+        .sort_by_key(|found| (Reverse(found.finding.severity), found.case.rank, found.rule.id != found.finding.rule));
     let mut kept: Vec<Match> = Vec::with_capacity(matches.len());
     let mut seen = FxHashMap::default();
     for found in matches {
         let key = (&found.rule.reports_as, &found.case.subject_kind, found.finding.subject.clone());
         let first = *seen.entry(key).or_insert(kept.len());
         match kept.get_mut(first) {
-            Some(first) => first.absorb(found.finding.severity, found.scope.as_deref()),
+            Some(first) => first.absorb(found.finding.severity, found.finding.scope.as_deref()),
             None => kept.push(found),
         }
     }
     kept
+}
+
+/// A finding that yields is an alarm only for want of any other.
+fn give_way(matches: &mut [Match]) {
+    if matches.iter().any(|found| found.is_alarm() && !found.case.yields) {
+        matches.iter_mut().filter(|found| found.case.yields).for_each(|found| found.finding.severity = Severity::Info);
+    }
 }
 
 /// The findings of one rule that are alike in being alarms or not, as possible causes. Findings are numbered in order
@@ -50,6 +60,7 @@ fn unique(mut matches: Vec<Match>) -> Vec<Match> {
 struct Candidates<'m> {
     rule: &'m Rule,
     is_alarm: bool,
+    /// Those with an empty scope, which meets nothing, are left out.
     members: Vec<usize>,
     whole_cluster: Option<usize>,
     by_name: FxHashMap<&'m str, usize>,
@@ -58,12 +69,14 @@ struct Candidates<'m> {
 impl<'m> Candidates<'m> {
     fn of(matches: &'m [Match]) -> Vec<Self> {
         let mut all = BTreeMap::new();
-        for (index, found) in matches.iter().enumerate() {
+        let has_reach = |found: &Match| found.finding.scope.as_ref().is_none_or(|scope| !scope.is_empty());
+        for (index, found) in matches.iter().enumerate().filter(|(_, found)| has_reach(found)) {
             let (rule, is_alarm) = (found.rule, found.is_alarm());
-            let empty = || Self { rule, is_alarm, members: Vec::new(), whole_cluster: None, by_name: FxHashMap::default() };
+            let empty =
+                || Self { rule, is_alarm, members: Vec::new(), whole_cluster: None, by_name: FxHashMap::default() };
             let candidates = all.entry((&rule.id, is_alarm)).or_insert_with(empty);
             candidates.members.push(index);
-            match &found.scope {
+            match &found.finding.scope {
                 None => candidates.whole_cluster = candidates.whole_cluster.or(Some(index)),
                 Some(scope) => {
                     for name in scope.iter() {
@@ -76,7 +89,7 @@ impl<'m> Candidates<'m> {
     }
 
     fn first_meeting(&self, symptom: &Match) -> Option<usize> {
-        let Some(scope) = &symptom.scope else { return self.members.first().copied() };
+        let Some(scope) = &symptom.finding.scope else { return self.members.first().copied() };
         scope.iter().filter_map(|name| self.by_name.get(&**name).copied()).chain(self.whole_cluster).min()
     }
 }
@@ -87,7 +100,8 @@ fn causes(matches: &[Match]) -> Vec<Option<usize>> {
     let mut causes = vec![None; matches.len()];
     for symptoms in &all {
         let able = all.iter().filter(|causes| causes.is_alarm || !symptoms.is_alarm);
-        let linked: Vec<_> = able.filter_map(|causes| Some((causes, links::between(causes.rule, symptoms.rule)?))).collect();
+        let linked: Vec<_> =
+            able.filter_map(|causes| Some((causes, links::between(causes.rule, symptoms.rule)?))).collect();
         for &symptom in &symptoms.members {
             let fitting = linked.iter().filter_map(|&(candidates, via)| {
                 let cause = candidates.first_meeting(&matches[symptom])?;

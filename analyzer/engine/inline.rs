@@ -30,7 +30,8 @@ impl InlineFact {
             Type::Map(_) => Constant::Map(Vec::new()),
             Type::Fact(_) => Constant::Absent,
         };
-        let fields = schema.fields.iter().map(|field| if field.optional { Constant::Absent } else { blank((field.ty)()) });
+        let fields =
+            schema.fields.iter().map(|field| if field.optional { Constant::Absent } else { blank((field.ty)()) });
         Self { schema, fields: fields.collect() }
     }
 
@@ -43,7 +44,9 @@ impl InlineFact {
         }
         for (key, item) in reader.table(item)? {
             match schema.field(key.get_ref()) {
-                Some((index, field)) => fact.fields[index] = value(reader, item, &(field.ty)()).unwrap_or(Constant::Absent),
+                Some((index, field)) => {
+                    fact.fields[index] = value(reader, item, &(field.ty)()).unwrap_or(Constant::Absent)
+                }
                 None => reader.complain(key.span(), Complaint::no_field(schema, key.get_ref())),
             }
         }
@@ -90,7 +93,9 @@ fn value(reader: &mut Reader, item: &Item, ty: &Type) -> Option<Constant> {
             let fact = InlineFact::read(reader, item, schema)?;
             Some(Constant::Fact(if ty.is_fact::<Resources>() { Arc::new(fact.resources()) } else { Arc::new(fact) }))
         }
-        Type::List(ty) => Some(Constant::List(each(Some(item)).iter().filter_map(|item| value(reader, item, ty)).collect())),
+        Type::List(ty) => {
+            Some(Constant::List(each(Some(item)).iter().filter_map(|item| value(reader, item, ty)).collect()))
+        }
         Type::Map(ty) => reader.table(item).map(|table| entries(reader, table, ty)),
         _ => match (reader.constant(item)?, ty) {
             ((Constant::Int(number), _), Type::Float) => Some(Constant::Float(number as f64)),
@@ -99,7 +104,8 @@ fn value(reader: &mut Reader, item: &Item, ty: &Type) -> Option<Constant> {
             }
             ((constant, given), _) if given.to_string() == ty.to_string() => Some(constant),
             ((_, given), _) => {
-                let help = if ty.is_text() { "put it in quotes".into() } else { format!("write it as {ty}, without quotes") };
+                let help =
+                    if ty.is_text() { "put it in quotes".into() } else { format!("write it as {ty}, without quotes") };
                 reader.fail(item.span(), Complaint::new(format!("this field is {ty}, not {given}"), help))
             }
         },

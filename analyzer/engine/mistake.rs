@@ -8,7 +8,6 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::file::File;
 use crate::facts::schema::Schema;
-use crate::phrase;
 
 /// Every mistake that was found while rules were loaded. It prints as a compiler's errors do.
 #[derive(Debug, thiserror::Error)]
@@ -32,8 +31,7 @@ impl From<Complaint> for RuleError {
 
 impl fmt::Display for RuleError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}", phrase::count(self.0.len() as i64, "mistake"))?;
-        self.0.iter().try_for_each(|mistake| write!(f, "\n\n{mistake}"))
+        f.write_str(&self.0.iter().map(Mistake::to_string).collect::<Vec<_>>().join("\n\n"))
     }
 }
 

@@ -17,18 +17,19 @@ mod read;
 mod reader;
 mod rule;
 mod run;
+mod trial;
+mod tuning;
 mod verdict;
 mod world;
 
-use std::path::Path;
-use std::sync::Arc;
-
 pub use diagnosis::*;
 use file::File;
+use mistake::Complaint;
 pub use mistake::RuleError;
-use mistake::{Complaint, Mistake};
 use rayon::prelude::*;
 use rule::Rule;
+pub use trial::{Trial, test};
+pub use tuning::Tuning;
 use world::World;
 
 use crate::facts::config::Settings;
@@ -50,16 +51,6 @@ impl Rules {
         Self::new(load::layers(&[File::built_in(true)]).0)
     }
 
-    /// The built-in rules and those in `folders`. A later rule replaces an earlier one with the same id.
-    pub fn load(folders: &[impl AsRef<Path>]) -> Result<Self, RuleError> {
-        let mut layers = vec![File::built_in(true)];
-        for folder in folders {
-            layers.push(File::all_in(folder.as_ref())?);
-        }
-        let (rules, mistakes) = load::layers(&layers);
-        RuleError::check(mistakes).map(|()| Self::new(rules))
-    }
-
     fn new(rules: Vec<Rule>) -> Self {
         let mut patterns = Vec::new();
         for pattern in rules.iter().flat_map(|rule| &rule.cases).filter_map(|case| case.log.as_ref()) {
@@ -76,7 +67,7 @@ impl Rules {
 
     pub(crate) fn diagnose(&self, facts: &Facts, settings: &Settings) -> Diagnosis {
         let world = World::new(facts, settings, &self.patterns);
-        verdict::diagnose(self.rules.par_iter().map(|rule| (rule, run::rule(rule, &world))).collect(), &world)
+        verdict::diagnose(self.rules.par_iter().map(|rule| (rule, run::rule(rule, &world))).collect())
     }
 }
 

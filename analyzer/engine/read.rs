@@ -21,8 +21,8 @@ const RULE_KEYS: &[&str] =
 
 #[rustfmt::skip]
 const CASE_KEYS: &[&str] = &[
-    "verdict", "rank", "severity", "confidence", "schedulers", "needs", "collect", "for_each", "log", "when", "subject",
-    "headline", "message", "remedy", "fix", "evidence",
+    "verdict", "rank", "severity", "yields", "confidence", "schedulers", "needs", "collect", "for_each", "log", "when",
+    "subject", "headline", "message", "remedy", "fix", "evidence",
 ];
 
 /// Behind the built-in causes of a stuck cluster, and ahead of their symptoms.
@@ -126,6 +126,7 @@ fn case(reader: &mut Reader, keys: &Keys, thresholds: &[Threshold]) -> Option<Ca
     let verdict = keys.get("verdict").and_then(|item| reader.word(item)).unwrap_or(VerdictKind::Fault);
     let rank = keys.get("rank").and_then(|item| reader.integer(item)).unwrap_or(DEFAULT_RANK);
     let severity = keys.get("severity").and_then(|item| reader.word(item)).unwrap_or(Severity::Warning);
+    let yields = keys.get("yields").and_then(|item| reader.flag(item)).unwrap_or(false);
     let confidence = keys.get("confidence").and_then(|item| reader.word(item)).unwrap_or_default();
     let schedulers = each(keys.get("schedulers")).iter().filter_map(|item| reader.word(item)).collect();
     let needs = prose(reader, keys.get("needs"));
@@ -135,7 +136,8 @@ fn case(reader: &mut Reader, keys: &Keys, thresholds: &[Threshold]) -> Option<Ca
     }
 
     let item = keys.require(reader, "for_each", "\"queue\"")?;
-    let for_each = subject_named(reader.text(item)?).map_or_else(|complaint| reader.fail(item.span(), complaint), Some)?;
+    let for_each =
+        subject_named(reader.text(item)?).map_or_else(|complaint| reader.fail(item.span(), complaint), Some)?;
     let eager = reader.file.trusted_length.is_none();
     let (log, captures) = log(reader, keys, for_each, eager).unzip();
     let names = Names { subject: for_each, thresholds, captures: captures.as_deref(), eager };
@@ -154,6 +156,7 @@ fn case(reader: &mut Reader, keys: &Keys, thresholds: &[Threshold]) -> Option<Ca
         verdict,
         rank,
         severity,
+        yields,
         confidence,
         schedulers,
         needs,

@@ -36,7 +36,10 @@ impl<'f> Reader<'f> {
             message if message.contains("duplicate") => "keep one of the two",
             _ => "write `key = \"text\"`; a text with quotes or line breaks in it goes between ''' and '''",
         };
-        self.fail(error.span().unwrap_or_default(), Complaint::new(format!("not valid TOML: {}", error.message()), help))
+        self.fail(
+            error.span().unwrap_or_default(),
+            Complaint::new(format!("not valid TOML: {}", error.message()), help),
+        )
     }
 
     pub fn place(&self, span: Range<usize>) -> Place {
@@ -68,6 +71,10 @@ impl<'f> Reader<'f> {
         self.expect(item, "a whole number", "60", number)
     }
 
+    pub fn flag(&mut self, item: &Item) -> Option<bool> {
+        self.expect(item, "true or false", "true", item.get_ref().as_bool())
+    }
+
     pub fn table<'i, 't>(&mut self, item: &'i Item<'t>) -> Option<&'i DeTable<'t>> {
         self.expect(item, "a table", "{ key = \"value\" }", item.get_ref().as_table())
     }
@@ -91,7 +98,8 @@ impl<'f> Reader<'f> {
             DeValue::Boolean(flag) => Some((Constant::Bool(*flag), Type::Bool)),
             DeValue::String(text) => Some((Constant::Text(text.to_string()), Type::Text)),
             DeValue::Array(items) => {
-                let (items, types): (_, Vec<_>) = items.iter().map(|item| self.constant(item)).collect::<Option<_>>()?;
+                let (items, types): (_, Vec<_>) =
+                    items.iter().map(|item| self.constant(item)).collect::<Option<_>>()?;
                 let first = types.first().cloned().unwrap_or(Type::Text);
                 let shared = types.iter().try_fold(first, |shared, ty| shared.shared_with(ty));
                 shared.map(|shared| (Constant::List(items), Type::List(Box::new(shared))))

@@ -50,6 +50,8 @@ pub struct Case {
     pub verdict: VerdictKind,
     pub rank: i64,
     pub severity: Severity,
+    /// Its findings drop to `info` when another rule raises an alarm.
+    pub yields: bool,
     pub confidence: Confidence,
     /// Empty if it applies to all.
     pub schedulers: Vec<SchedulerName>,

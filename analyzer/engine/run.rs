@@ -30,9 +30,6 @@ pub enum Outcome<'a> {
 pub struct Match<'a> {
     pub rule: &'a Rule,
     pub case: &'a Case,
-    fact: &'a dyn Fact,
-    /// Whom it concerns; `None` is the whole cluster.
-    pub scope: Option<Cow<'a, [Arc<str>]>>,
     pub finding: Finding,
 }
 
@@ -102,7 +99,7 @@ impl<'a> Run<'a> {
             Entry::Vacant(slot) => {
                 slot.insert(self.matches.len());
                 let finding = self.finding(case, fact, name);
-                self.matches.push(Match { rule: self.rule, case, fact, scope: scope.map(Cow::Borrowed), finding });
+                self.matches.push(Match { rule: self.rule, case, finding });
             }
         }
     }
@@ -112,13 +109,19 @@ impl<'a> Run<'a> {
             Some(Ok(Value::Fact(fix))) => fix.downcast::<Fix>().cloned(),
             _ => None,
         };
+        let message = paragraph(&case.message, &mut self.evaluator, fact);
+        let headline = complete_sentences(&case.headline, &mut self.evaluator, fact);
         Finding {
             rule: self.rule.reports_as.clone(),
+            title: self.rule.title.clone(),
+            verdict: case.verdict,
+            headline: if headline.is_empty() { message.clone() } else { headline },
+            scope: fact.basis().and_then(|basis| basis.scope.clone()),
             severity: case.severity,
             confidence: fact.basis().map_or(case.confidence, |basis| basis.confidence.max(case.confidence)),
             subject_kind: case.subject_kind.clone(),
             subject,
-            message: paragraph(&case.message, &mut self.evaluator, fact),
+            message,
             remedy: paragraph(&case.remedy, &mut self.evaluator, fact),
             caused_by: None,
             fix,
@@ -135,8 +138,10 @@ impl<'a> Run<'a> {
                 value => witnesses.extend(value),
             }
         }
-        let bases = witnesses.iter().filter_map(|value| if let Value::Fact(fact) = value { fact.basis() } else { None });
-        let settings = case.when.iter().flat_map(|when| &when.settings).filter_map(|name| self.world.setting_evidence(name));
+        let bases =
+            witnesses.iter().filter_map(|value| if let Value::Fact(fact) = value { fact.basis() } else { None });
+        let settings =
+            case.when.iter().flat_map(|when| &when.settings).filter_map(|name| self.world.setting_evidence(name));
         let mut evidence = fact.basis().map(|basis| basis.evidence.clone()).unwrap_or_default();
         for more in bases.flat_map(|basis| basis.evidence.iter().cloned()).chain(settings) {
             if !evidence.contains(&more) {
@@ -147,7 +152,7 @@ impl<'a> Run<'a> {
     }
 }
 
-impl<'a> Match<'a> {
+impl Match<'_> {
     pub fn is_alarm(&self) -> bool {
         self.finding.severity > Severity::Info
     }
@@ -155,16 +160,9 @@ impl<'a> Match<'a> {
     /// Takes over whom a dropped finding about the same subject concerned, so that their symptoms still have a cause.
     pub fn absorb(&mut self, severity: Severity, scope: Option<&[Arc<str>]>) {
         let counts = severity > Severity::Info || !self.is_alarm();
-        if let (true, Some(own), Some(more)) = (counts, &mut self.scope, scope) {
-            own.to_mut().extend_from_slice(more);
+        if let (true, Some(own), Some(more)) = (counts, &mut self.finding.scope, scope) {
+            own.extend_from_slice(more);
         }
-    }
-
-    /// The finding as the verdict words it.
-    pub fn headline(&self, world: &'a World<'a>) -> String {
-        let mut evaluator = Evaluator::new(world, &self.rule.thresholds);
-        let headline = complete_sentences(&self.case.headline, &mut evaluator, self.fact);
-        if headline.is_empty() { self.finding.message.clone() } else { headline }
     }
 }
 

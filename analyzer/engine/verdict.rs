@@ -5,14 +5,13 @@ use std::cmp::Reverse;
 use super::expr::Stop;
 use super::rule::Rule;
 use super::run::{self, Match, Outcome};
-use super::world::World;
-use super::{Clear, Diagnosis, NotChecked, Severity, VerdictKind, fold};
+use super::{Clear, Diagnosis, Finding, NotChecked, Severity, VerdictKind, fold};
 use crate::phrase;
 
 /// How many rules a summary names.
 const NAMED: usize = 3;
 
-pub fn diagnose<'a>(mut outcomes: Vec<(&'a Rule, Outcome<'a>)>, world: &'a World<'a>) -> Diagnosis {
+pub fn diagnose<'a>(mut outcomes: Vec<(&'a Rule, Outcome<'a>)>) -> Diagnosis {
     outcomes.sort_by_key(|(rule, outcome)| {
         let (case, is_runaway) = (rule.main_case(), matches!(outcome, Outcome::NotChecked(_, Stop::Runaway(_))));
         (Reverse(is_runaway), case.severity == Severity::Info, case.rank)
@@ -30,21 +29,30 @@ pub fn diagnose<'a>(mut outcomes: Vec<(&'a Rule, Outcome<'a>)>, world: &'a World
             Outcome::Clear | Outcome::Foreign => {}
         }
     }
-    let (healthy, matches): (Vec<_>, _) = matches.into_iter().partition(|found| found.case.verdict == VerdictKind::Healthy);
+    let (healthy, matches): (Vec<_>, _) =
+        matches.into_iter().partition(|found| found.case.verdict == VerdictKind::Healthy);
     let matches = fold::fold(matches);
 
     // Once one file has found an id, what the other files that report as it could not find is no news.
     let unfound = |rule: &Rule| !matches.iter().any(|found| found.finding.rule == rule.reports_as);
     clear.retain(|rule| unfound(rule));
-    let not_checked: Vec<_> = not_checked.into_iter().filter(|(rule, _)| unfound(rule)).map(|(_, entry)| entry).collect();
+    let not_checked: Vec<_> =
+        not_checked.into_iter().filter(|(rule, _)| unfound(rule)).map(|(_, entry)| entry).collect();
 
-    let doubt = || matches.iter().find(|found| found.case.verdict == VerdictKind::Unknown && !found.case.headline.is_empty());
+    let doubt =
+        || matches.iter().find(|found| found.case.verdict == VerdictKind::Unknown && !found.case.headline.is_empty());
     let (verdict, root, summary) = match (matches.first().filter(|first| first.is_alarm()), healthy.first()) {
-        (Some(root), _) => (root.case.verdict, Some(0), root.headline(world) + &other_trees(&matches)),
-        (None, Some(healthy)) => (VerdictKind::Healthy, None, healthy.headline(world)),
+        (Some(root), _) => {
+            (root.case.verdict, Some(0), root.finding.headline.clone() + &other_trees(&root.finding, &matches))
+        }
+        (None, Some(healthy)) => (VerdictKind::Healthy, None, healthy.finding.headline.clone()),
         (None, None) => {
             let wanted = health_needs.as_ref().or(not_checked.first());
-            (VerdictKind::Unknown, None, doubt().map_or_else(|| no_cause(&clear, wanted), |doubt| doubt.headline(world)))
+            (
+                VerdictKind::Unknown,
+                None,
+                doubt().map_or_else(|| no_cause(&clear, wanted), |doubt| doubt.finding.headline.clone()),
+            )
         }
     };
     let findings = matches.into_iter().map(|found| found.finding).collect();
@@ -52,31 +60,39 @@ pub fn diagnose<'a>(mut outcomes: Vec<(&'a Rule, Outcome<'a>)>, world: &'a World
     Diagnosis { verdict, summary, root, findings, clear, not_checked }
 }
 
-/// The sentence about the alarms that the leading cause does not explain, if there are any.
-fn other_trees(matches: &[Match]) -> String {
-    let tops = matches.iter().skip(1).filter(|found| found.is_alarm() && found.finding.caused_by.is_none());
-    let (causes, unexplained): (Vec<_>, Vec<_>) = tops.partition(|top| top.case.verdict != VerdictKind::Unknown);
-    match (&causes[..], &unexplained[..], matches[0].case.verdict) {
-        ([], [], _) => String::new(),
-        ([], others, VerdictKind::Unknown) | (others @ [_, ..], _, VerdictKind::Unknown) => {
-            format!(" See also {}.", by_rule(others))
-        }
-        ([], others, _) => format!(" That does not explain {}.", by_rule(others)),
-        (others, _, _) => format!(" There is more than one cause: see also {}.", by_rule(others)),
+/// The sentences about the alarms that the leading cause does not explain. One rule's findings count as one cause.
+fn other_trees(root: &Finding, matches: &[Match]) -> String {
+    let findings = matches.iter().skip(1).map(|found| &found.finding);
+    let tops = findings.filter(|finding| finding.severity > Severity::Info && finding.caused_by.is_none());
+    let (alike, others): (Vec<_>, Vec<_>) = tops.partition(|top| top.rule == root.rule);
+    let (causes, unexplained): (Vec<_>, Vec<_>) =
+        others.into_iter().partition(|top| top.verdict != VerdictKind::Unknown);
+
+    let mut text = String::new();
+    if !alike.is_empty() {
+        text += &format!(" The report has {} of this kind.", phrase::count(alike.len() as i64, "more finding"));
     }
+    if !causes.is_empty() {
+        let lead_in = if root.verdict == VerdictKind::Unknown { "See" } else { "There is more than one cause: see" };
+        text += &format!(" {lead_in} also {}.", by_rule(&causes));
+    } else if !unexplained.is_empty() {
+        text += &format!(" It does not explain {}.", by_rule(&unexplained));
+    }
+    text
 }
 
 /// `user-limit (alice) and lost-nodes (node-1, node-2 and 5 more)`.
-fn by_rule(tops: &[&Match]) -> String {
+fn by_rule(tops: &[&Finding]) -> String {
     let mut rules: Vec<(&str, Vec<&str>)> = Vec::new();
-    for finding in tops.iter().map(|top| &top.finding) {
+    for finding in tops {
         let subject = if finding.subject.is_empty() { &finding.subject_kind } else { &finding.subject };
         match rules.iter_mut().find(|(rule, _)| *rule == finding.rule) {
             Some((_, subjects)) => subjects.push(subject),
             None => rules.push((&finding.rule, vec![subject])),
         }
     }
-    let named: Vec<_> = rules.iter().map(|(rule, subjects)| format!("{rule} ({})", phrase::list(subjects, 2))).collect();
+    let named: Vec<_> =
+        rules.iter().map(|(rule, subjects)| format!("{rule} ({})", phrase::list(subjects, 2))).collect();
     phrase::list(&named, NAMED)
 }
 

@@ -104,7 +104,7 @@ pub struct Basis {
     pub evidence: Vec<Evidence>,
     pub confidence: Confidence,
     /// The applications that the fact concerns, or their queue where the bundle names none. One finding can explain
-    /// another only if their scopes meet. `None` is the whole cluster, which meets every scope.
+    /// another only if their scopes meet. `None` is the whole cluster, which meets every scope but the empty one.
     pub scope: Option<Vec<Arc<str>>>,
 }
 

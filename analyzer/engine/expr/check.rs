@@ -106,7 +106,9 @@ impl<'a> Checker<'a> {
             Form::List(items) => self.list(tree, items),
             Form::Call(name, args) => self.call(tree, name, args),
             Form::Loop { kind, items, variable, body } => self.each(*kind, items, variable, body),
-            Form::Unsupported(what, help) => self.fail(tree, "", Complaint::new(format!("rules cannot use {what}"), *help)),
+            Form::Unsupported(what, help) => {
+                self.fail(tree, "", Complaint::new(format!("rules cannot use {what}"), *help))
+            }
         }
     }
 
@@ -140,7 +142,8 @@ impl<'a> Checker<'a> {
     }
 
     fn is_global(&self, tree: &Syntax, global: &str) -> bool {
-        matches!(&tree.form, Form::Name(name) if name == global) && self.variables.iter().all(|(name, _)| *name != global)
+        matches!(&tree.form, Form::Name(name) if name == global)
+            && self.variables.iter().all(|(name, _)| *name != global)
     }
 
     fn table(&mut self, tree: &Syntax, name: &str) -> Option<Typed> {
@@ -216,7 +219,8 @@ impl<'a> Checker<'a> {
 
     fn condition(&mut self, tree: &'a Syntax) -> Option<Node> {
         let Typed { node, ty } = self.lower(tree)?;
-        let word = if let Form::Select(_, name) | Form::Name(name) | Form::Call(name, _) = &tree.form { name } else { "" };
+        let word =
+            if let Form::Select(_, name) | Form::Name(name) | Form::Call(name, _) = &tree.form { name } else { "" };
         if matches!(ty, Type::Bool) { Some(node) } else { self.fail(tree, word, not_a_condition(&ty)) }
     }
 
@@ -357,7 +361,8 @@ impl<'a> Checker<'a> {
         self.outermost_read = self.outermost_read.min(read_before);
 
         let body = body?;
-        let ty = if matches!(kind, LoopKind::Map | LoopKind::Filter) { Type::List(Box::new(body.ty)) } else { Type::Bool };
+        let ty =
+            if matches!(kind, LoopKind::Map | LoopKind::Filter) { Type::List(Box::new(body.ty)) } else { Type::Bool };
         let node = Node::Loop { kind, items: Box::new(list.node), body: Box::new(body.node) };
         typed(if invariant { Node::Invariant(Box::new(node)) } else { node }, ty)
     }

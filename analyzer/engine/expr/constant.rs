@@ -1,7 +1,9 @@
 //! Values that a rule file states: literals, thresholds and the facts of examples.
 
+use std::fmt;
 use std::sync::Arc;
 
+use super::show;
 use crate::facts::schema::{Fact, Value};
 
 /// The owner of what a [`Value`] borrows.
@@ -28,6 +30,17 @@ impl Constant {
             Self::List(items) => Value::List(items.iter().map(Self::value).collect()),
             Self::Map(entries) => Value::Map(entries.iter().map(|(key, item)| (key.as_str(), item.value())).collect()),
             Self::Fact(fact) => Value::Fact(fact.as_ref()),
+        }
+    }
+}
+
+/// As it is written in a rule file.
+impl fmt::Display for Constant {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Text(text) => write!(f, "{text:?}"),
+            Self::List(items) => write!(f, "[{}]", items.iter().map(Self::to_string).collect::<Vec<_>>().join(", ")),
+            _ => f.write_str(&show(&self.value()).unwrap_or_default()),
         }
     }
 }

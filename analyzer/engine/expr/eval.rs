@@ -35,7 +35,9 @@ impl std::fmt::Display for Gap<'_> {
             Self::Table(subject) => write!(f, "a file that shows the subject `{subject}`"),
             Self::Field(subject, field) => write!(f, "a value for `{subject}.{field}`"),
             Self::Setting(name) => write!(f, "the setting `{name}`"),
-            Self::Result => f.write_str("a value where it met a missing item, a zero divisor or a text that is no number"),
+            Self::Result => {
+                f.write_str("a value where it met a missing item, a zero divisor or a text that is no number")
+            }
         }
     }
 }
@@ -87,7 +89,9 @@ impl<'a> Evaluator<'a> {
             Node::Field(owner, index) => self.field(owner, *index),
             Node::Item(operands) => {
                 let item = match (self.eval(&operands[0])?, self.eval(&operands[1])?) {
-                    (Value::List(items), Value::Int(at)) => usize::try_from(at).ok().and_then(|at| items.into_iter().nth(at)),
+                    (Value::List(items), Value::Int(at)) => {
+                        usize::try_from(at).ok().and_then(|at| items.into_iter().nth(at))
+                    }
                     (Value::Map(entries), Value::Text(key)) => entries.into_iter().find(|e| e.0 == key).map(|e| e.1),
                     _ => None,
                 };
@@ -114,7 +118,9 @@ impl<'a> Evaluator<'a> {
                 Ok(Value::Bool(matches!(self.eval(text)?, Value::Text(text) if pattern.is_match(&text))))
             }
             Node::Loop { kind, items, body } => match &**items {
-                Node::Table(subject) => self.each(*kind, self.table(subject)?.iter().map(|&row| Value::Fact(row)), body),
+                Node::Table(subject) => {
+                    self.each(*kind, self.table(subject)?.iter().map(|&row| Value::Fact(row)), body)
+                }
                 _ => match self.eval(items)? {
                     Value::List(items) => self.each(*kind, items.into_iter(), body),
                     Value::Map(entries) => self.each(*kind, entries.iter().map(|e| Value::Text(e.0.into())), body),

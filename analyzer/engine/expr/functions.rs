@@ -28,7 +28,9 @@ pub const FUNCTIONS: &[Function] = &[
         name: "size",
         usage: "size(list)",
         doc: "The length of a list, a map or a text.",
-        result: |types| matches!(types, [Type::List(_) | Type::Map(_) | Type::Text | Type::Word(_)]).then_some(Type::Int),
+        result: |types| {
+            matches!(types, [Type::List(_) | Type::Map(_) | Type::Text | Type::Word(_)]).then_some(Type::Int)
+        },
         run: |args| length(&args[0]).map(Value::Int),
     },
     Function {
@@ -209,6 +211,13 @@ pub const FUNCTIONS: &[Function] = &[
         doc: "A moment, given in ms since the epoch: `2026-09-29 13:50:49 UTC`.",
         result: of_one_number,
         run: |args| prose(phrase::time(whole(&args[0])?)),
+    },
+    Function {
+        name: "shell",
+        usage: "shell(value)",
+        doc: "The value as one word of a shell command, quoted if it needs to be.",
+        result: |types| matches!(types, [only] if printable(only)).then_some(Type::Text),
+        run: |args| prose(phrase::shell_word(&show(&args[0])?)),
     },
 ];
 

@@ -92,12 +92,19 @@ enum Node {
     List(Vec<Node>),
     Not(Box<Node>),
     /// `||` if true decides it, `&&` if false does.
-    Logic { decided_by: bool, sides: Box<[Node; 2]> },
+    Logic {
+        decided_by: bool,
+        sides: Box<[Node; 2]>,
+    },
     If(Box<[Node; 3]>),
     Binary(operators::Operator, Box<[Node; 2]>),
     Call(&'static functions::Function, Vec<Node>),
     Matches(Box<Node>, Pattern),
-    Loop { kind: LoopKind, items: Box<Node>, body: Box<Node> },
+    Loop {
+        kind: LoopKind,
+        items: Box<Node>,
+        body: Box<Node>,
+    },
     /// A loop that reads no outer variable, and so has one value for all facts.
     Invariant(Box<Node>),
 }

@@ -27,7 +27,12 @@ pub enum Form {
     List(Vec<Syntax>),
     /// A function, a method with its receiver first, or an operator such as `&&`, `?:`, `[]` or `in`.
     Call(String, Vec<Syntax>),
-    Loop { kind: LoopKind, items: Box<Syntax>, variable: String, body: Box<Syntax> },
+    Loop {
+        kind: LoopKind,
+        items: Box<Syntax>,
+        variable: String,
+        body: Box<Syntax>,
+    },
     /// CEL that rules have no use for, with what to write in its place.
     Unsupported(&'static str, &'static str),
 }

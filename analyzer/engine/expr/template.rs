@@ -34,7 +34,9 @@ impl Template {
             match placeholder(&rest[1..length], names) {
                 Ok(expression) => parts.push(Part::Placeholder(expression)),
                 Err(inner) => faults.extend(
-                    inner.into_iter().map(|(span, complaint)| (brace + 1 + span.start..brace + 1 + span.end, complaint)),
+                    inner
+                        .into_iter()
+                        .map(|(span, complaint)| (brace + 1 + span.start..brace + 1 + span.end, complaint)),
                 ),
             }
             at = brace + length + 1;
@@ -44,7 +46,12 @@ impl Template {
     }
 
     /// The text, with `absent` for each value that the bundle lacks; without that, `None` if it lacks any.
-    pub fn fill<'a>(&'a self, evaluator: &mut Evaluator<'a>, fact: &'a dyn Fact, absent: Option<&str>) -> Option<String> {
+    pub fn fill<'a>(
+        &'a self,
+        evaluator: &mut Evaluator<'a>,
+        fact: &'a dyn Fact,
+        absent: Option<&str>,
+    ) -> Option<String> {
         let mut text = String::new();
         for part in &self.0 {
             match part {

@@ -1,0 +1,48 @@
+//! Tests rules: checks their files in full, and runs their examples.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::example::{self, Example};
+use super::file::File;
+use super::mistake::{Mistake, RuleError};
+use super::{Rules, load};
+use crate::facts::Facts;
+use crate::facts::config::Settings;
+
+/// What was tested and passed.
+pub struct Trial {
+    pub rules: usize,
+    pub examples: usize,
+}
+
+/// Reads an example's raw files, given by name and text, as a bundle; or says why it cannot.
+type ReadInput<'a> = &'a (dyn Fn(&Rules, &[(&str, &str)]) -> Result<(Facts, Settings), String> + Sync);
+
+/// Tests the rules in these files or folders, or without any the built-in rules.
+pub fn test(paths: &[impl AsRef<Path>], read_input: ReadInput) -> Result<Trial, RuleError> {
+    let (rules, mut mistakes) = load::layers(&File::layers(!paths.is_empty(), paths)?);
+    let is_sound =
+        |path: &str| !mistakes.iter().flat_map(|mistake| &mistake.place).any(|place| place.file.path == path);
+    // Each rule runs alone, so that an example's log is scanned for its own patterns only.
+    let tested: Vec<Rules> = rules
+        .into_iter()
+        .filter(|rule| rule.place.file.trusted_length.is_none() && is_sound(&rule.place.file.path))
+        .map(|rule| Rules::new(vec![rule]))
+        .collect();
+
+    let examples: Vec<_> =
+        tested.iter().flat_map(|alone| alone.rules[0].examples.iter().map(move |example| (alone, example))).collect();
+    mistakes.par_extend(examples.par_iter().filter_map(|(alone, example)| run(alone, example, read_input)));
+    mistakes.extend(tested.iter().flat_map(|alone| example::missing(&alone.rules[0])));
+    RuleError::check(mistakes).map(|()| Trial { rules: tested.len(), examples: examples.len() })
+}
+
+fn run(alone: &Rules, example: &Example, read_input: ReadInput) -> Option<Mistake> {
+    let files: Vec<_> = example.input.iter().map(|(name, text)| (name.as_str(), text.as_str())).collect();
+    match if files.is_empty() { Ok(Default::default()) } else { read_input(alone, &files) } {
+        Ok((facts, settings)) => example.check(&alone.rules[0], &facts, &settings, &alone.patterns),
+        Err(reason) => Some(example.unreadable(&reason)),
+    }
+}
