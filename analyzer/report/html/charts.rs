@@ -88,7 +88,7 @@ fn trends(series: &Series) -> Option<Trends> {
             name: masked(name),
             peak: last.units.show(&ResourceType::Memory, peak),
             used: point(first.at_ms, 0) + &line(|now| now.used) + &point(last.at_ms, 0),
-            pending: line(|now| now.pending),
+            pending: if readings.iter().any(|now| now.pending > 0) { line(|now| now.pending) } else { String::new() },
         }
     };
     let period = format!(

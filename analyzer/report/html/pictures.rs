@@ -65,7 +65,7 @@ pub struct Walk {
     pub who: String,
     pub what: String,
     /// Each gate's outcome and name.
-    pub gates: Vec<(&'static str, String)>,
+    pub gates: Vec<(&'static str, &'static str)>,
     pub numbers: Table,
     pub members: String,
 }
@@ -250,7 +250,7 @@ fn walk(alike: &[&DemandFact], facts: &Facts) -> Walk {
     let chips = in_groups(&first.gates, |result| result.gate).into_iter().map(|same| {
         let has = |outcome: &Outcome| same.iter().any(|result| result.outcome == *outcome);
         let outcome = [Outcome::Binds, Outcome::Unknown].into_iter().find(has).unwrap_or(Outcome::Passed);
-        (outcome.word(), same[0].gate.word().replace('-', " "))
+        (outcome.word(), same[0].gate.word())
     });
     let names = alike.iter().filter(|demand| demand.named && alike.len() > 1).map(|demand| &demand.name);
     Walk {

@@ -86,6 +86,10 @@ impl Cell {
         Self { indent, ..self }
     }
 
+    pub fn is_blank(&self) -> bool {
+        self.text.is_empty() || self.value == Some(Value::Null)
+    }
+
     /// How far it is drawn indented.
     pub fn depth(&self) -> usize {
         self.indent.min(DEEPEST_DRAWN)

@@ -1,10 +1,11 @@
 //! The answer, and tables, for a terminal. Styles are always written: the stream strips them where they are unwanted.
 
+mod grid;
+
 use anstyle::{AnsiColor, Style};
-use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Width, presets};
 
 use super::outline::{Cause, Gap, Group, Outline, counted};
-use super::text::{clipped, some_of, visible, visible_lines, wrap};
+use super::text::{clipped, some_of, visible, wrap};
 use super::views::{Cell, Table};
 use super::*;
 
@@ -148,14 +149,40 @@ impl Screen {
         if !table.title.is_empty() {
             self.item("", PLAIN, &table.title, BOLD);
         }
-        if !table.rows.is_empty() {
-            for (number, line) in grid(table, self.width).lines().enumerate() {
+        match grid::lines(table, self.width).filter(|_| !table.rows.is_empty()) {
+            Some(lines) => lines.iter().enumerate().for_each(|(number, line)| {
                 self.text += &styled(line.trim_end(), if number == 0 { DIM } else { PLAIN });
                 self.text.push('\n');
-            }
+            }),
+            None => table.rows.iter().for_each(|row| self.record(&table.columns, row)),
         }
         table.notes.iter().flat_map(|note| note.lines()).for_each(|line| self.item("", PLAIN, line, PLAIN));
     }
+
+    /// A row of a table that is too wide for columns: its first cell, and below it those that have a value.
+    fn record(&mut self, columns: &[&str], row: &[Cell]) {
+        let Some((first, rest)) = row.split_first() else { return };
+        let indent = "  ".repeat(first.depth());
+        self.item(&indent, PLAIN, &first.text, BOLD);
+        let stated = columns.iter().skip(1).zip(rest).filter(|(_, cell)| !cell.is_blank());
+        let fields: Vec<_> = stated.map(|(column, cell)| format!("{column}: {}", cell.text)).collect();
+        let room = self.width.unwrap_or(usize::MAX).saturating_sub(indent.len() + 2);
+        for line in packed(fields, room).iter().flat_map(|fields| fields.lines()) {
+            self.item(&format!("{indent}  "), PLAIN, line, PLAIN);
+        }
+    }
+}
+
+/// As many whole fields on each line as there is room for.
+fn packed(fields: Vec<String>, room: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for field in fields {
+        match lines.last_mut() {
+            Some(line) if line.len() + 3 + field.len() <= room => line.extend(["   ", &field]),
+            _ => lines.push(field),
+        }
+    }
+    lines
 }
 
 fn styled(text: &str, style: Style) -> String {
@@ -178,27 +205,4 @@ fn steps(fix: &Fix) -> Vec<String> {
     let snippet = fix.snippet.iter().flat_map(|snippet| snippet.lines()).map(|line| format!("  {line}"));
     let apply = (!fix.apply.is_empty()).then(|| format!("To apply it: {}", fix.apply));
     changes.chain(snippet).chain(apply).chain([fix.outcome()]).collect()
-}
-
-fn grid(table: &Table, width: Option<usize>) -> comfy_table::Table {
-    let text = |cell: &Cell| "  ".repeat(cell.depth()) + &visible_lines(&cell.text);
-    let mut grid = comfy_table::Table::new();
-    grid.load_style(presets::NOTHING).force_no_tty();
-    grid.set_header(table.columns.iter().map(|column| column.to_uppercase()));
-    grid.add_rows(table.rows.iter().map(|row| row.iter().map(text)));
-    if let Some(width) = width {
-        grid.set_content_arrangement(ContentArrangement::Dynamic).set_width(width.try_into().unwrap_or(u16::MAX));
-    }
-    for (index, (column, is_numeric)) in grid.column_iter_mut().zip(table.numeric_columns()).enumerate() {
-        column.set_padding((0, 2));
-        if is_numeric {
-            column.set_cell_alignment(CellAlignment::Right);
-        }
-        // Ids and names are copied out of tables, so a narrow terminal must not break them.
-        let words =
-            table.column(index).flat_map(|cell| cell.text.split([' ', '\n']).map(|word| word.len() + 2 * cell.depth()));
-        let longest_word = words.max().unwrap_or(0).min(48) as u16;
-        column.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(longest_word + 2)));
-    }
-    grid
 }
