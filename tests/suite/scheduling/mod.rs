@@ -1,1 +1,6 @@
-//! scheduling
+//! Gate replay on the Capacity Scheduler: causes, fixes and what-ifs.
+
+mod causes;
+mod cluster;
+mod fixes;
+mod samples;
