@@ -45,8 +45,8 @@ pub fn find(context: &Context, threads: &[Thread], locks: &[Lock]) -> Vec<Stall>
     let mut groups: Vec<_> = groups.into_iter().collect();
     groups.sort_unstable_by_key(|(_, waiting)| (Reverse(waiting.len()), waiting[0]));
     let turnover = turnover(context);
-    let stall = |(end, waiting)| Group::new(context, end, waiting, threads).stall(locks, &turnover);
-    groups.into_iter().map(stall).collect()
+    let groups = groups.into_iter().map(|(end, waiting)| Group::new(context, end, waiting, threads));
+    groups.filter(|group| !group.takes_turns()).map(|group| group.stall(locks, &turnover)).collect()
 }
 
 /// For each place at which threads wait for a lock: in how many dumps they do, and behind which threads.
@@ -110,6 +110,7 @@ impl<'r, 'a> Group<'r, 'a> {
         // Threads that were sampled one after another may never have been in these places at the same time.
         let is_blurred = !graph.dump.dialect.is_one_instant() && dumps == 1;
         let contended = graph.site(last_link).and_then(|site| turnover.get(site));
+        let holders = contended.map_or(1, |(_, holders)| holders.len());
         let waited_secs =
             everyone().filter(|&it| graph.ends[it].is_some()).filter_map(|it| self.thread(it).waited_secs).max();
         let mut seen = FxHashSet::default();
@@ -135,12 +136,11 @@ impl<'r, 'a> Group<'r, 'a> {
             stops_scheduling,
             stated: confidence == Confidence::Observed,
             timed: self.chain.iter().any(|&thread| self.thread(thread).stack.state == State::TimedWaiting),
-            taking_turns: self.takes_turns(),
             dumps,
             secs: longer(context.series.span_secs(dumps), waited_secs),
-            measured: movement == Movement::Still,
+            steady: waited_secs.is_some_and(|secs| secs > 0) || self.is_steady(dumps, movement, holders),
             contended_dumps: contended.map_or(dumps, |(dumps, _)| *dumps),
-            holders: contended.map_or(1, |(_, holders)| holders.len()),
+            holders,
             basis: Basis {
                 confidence: if is_blurred { confidence.max(Confidence::Inferred) } else { confidence },
                 ..context.basis(self.evidence(locks), stops_scheduling)
@@ -189,7 +189,18 @@ impl<'r, 'a> Group<'r, 'a> {
         effects.into_iter().map(|(_, effect)| effect).collect()
     }
 
-    /// Whether each waiter is about to do just what the idle holder does now.
+    fn is_steady(&self, dumps: usize, movement: Movement, holders: usize) -> bool {
+        let runs = self.members.iter().any(|&member| self.rows[member].activity == Activity::Running);
+        // A few threads that share a busy lock are often found in the same places twice.
+        let is_unlikely = !runs || (dumps >= 3 && self.waiters.len() >= 3);
+        match movement {
+            Movement::Moved => false,
+            Movement::SameStack => is_unlikely && (holders <= 1 || dumps >= 4 || matches!(self.end, End::Cycle(_))),
+            Movement::Still => true,
+        }
+    }
+
+    /// Whether the waiters are about to do just what the idle holder does now, as the acceptors of one socket are.
     fn takes_turns(&self) -> bool {
         let End::Holder(root) = self.end else { return false };
         let calls = |thread: usize| self.thread(thread).stack.frames.iter().rev().map(|frame| &frame.name);

@@ -16,7 +16,7 @@ subject! {
         pub program: &'static str,
         /// Whether it is the cluster's scheduler: not a standby, and not one that a later process has replaced.
         pub scheduler: bool,
-        /// Whether later dumps show that it was replaced, or that what go-deadlock reported is over.
+        /// Whether it is a scheduler of which the bundle has a later process, or a more telling kind of dump.
         pub superseded: bool,
         /// The kind of dump: `hotspot`, `javacore`, `mxbean`, `agent`, `dump-to-file`, `hadoop-stacks`, `goroutines`,
         /// `go-profile` or `go-deadlock`.
@@ -236,14 +236,13 @@ subject! {
         pub stated: bool,
         /// Whether a thread of the cycle waits with a time limit.
         pub timed: bool,
-        /// Whether the holder waits for work and the waiters are its like, as the acceptors of one socket are.
-        pub taking_turns: bool,
         /// The last dumps in a row that show it with the same root, and without progress.
         pub dumps: usize,
         /// Seconds that those dumps span, or that Go says a waiter has waited at least, whichever is longer.
         pub secs: Option<f64>,
-        /// Whether CPU times or counters prove that nothing moved, rather than only equal stacks suggesting it.
-        pub measured: bool,
+        /// Whether chance is ruled out: CPU times or Go's own count show that nothing moved, or the same threads are in
+        /// the same places too often for a lock that is merely busy. One JVM dump is never steady.
+        pub steady: bool,
         /// The dumps, in a row or not, in which threads wait at the same place.
         pub contended_dumps: usize,
         /// The different threads that are at the root in those dumps.

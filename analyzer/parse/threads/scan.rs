@@ -229,7 +229,7 @@ impl<'a> Scan<'a> {
             let wants = matches!(section, Section::GoWaiter(_));
             self.begin(thread, line, OpenBody::Go(go::Body::default()), Purpose::LockUser { address, wants });
         } else {
-            return self.start_reported_thread(line);
+            return self.start_reported_thread(line) || self.start_thread_with_bare_name(line);
         }
         true
     }
@@ -277,6 +277,19 @@ impl<'a> Scan<'a> {
         }
         self.next = resume;
         false
+    }
+
+    /// A header that has lost everything after the name is still one if a state follows it.
+    fn start_thread_with_bare_name(&mut self, line: &str) -> bool {
+        let Some(name) = line.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else { return false };
+        if !self.block.bytes[self.next..].trim_ascii_start().starts_with(b"java.lang.Thread.State") {
+            return false;
+        }
+        self.close();
+        let dialect = if let Some(Item::Thread(dialect, _)) = self.items.last() { *dialect } else { Dialect::HotSpot };
+        let thread = Thread { name: name.into(), ..Thread::default() };
+        self.begin(thread, line, OpenBody::Jvm(body::Body::default()), Purpose::Thread(dialect));
+        true
     }
 
     /// `"name":`, in either half of the JVM's deadlock report.
