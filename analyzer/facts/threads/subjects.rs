@@ -8,8 +8,8 @@ use crate::facts::schema::{record, subject, words};
 use crate::model::threads::Frame;
 
 subject! {
-    /// A JVM or a Go program, with all its dumps.
-    pub struct Process as "process" {
+    /// One process, a JVM or a Go program, as its thread dumps show it.
+    pub struct Process as "runtime" {
         /// What it is, with its process id where a dump gives one: `ResourceManager 4242`, `JVM`.
         pub name: String,
         /// `resourcemanager`, `nodemanager` or `yunikorn`, or else `jvm` or `go`.
