@@ -2,6 +2,7 @@
 
 mod accounting;
 mod configuration;
+mod cordon;
 mod gang;
 pub mod key;
 mod progress;
@@ -18,6 +19,7 @@ pub const SUBJECTS: &[&Schema] = &[
     accounting::Imbalance::SCHEMA,
     accounting::HealthCheck::SCHEMA,
     progress::SchedulingLoop::SCHEMA,
+    cordon::MissedCordon::SCHEMA,
     configuration::QueueSetting::SCHEMA,
 ];
 
@@ -38,6 +40,7 @@ pub fn derive(inputs: &Inputs, facts: &mut Facts) {
     if !sample.some_applications_only {
         facts.put(accounting::imbalances(inputs.series));
         facts.put(progress::scheduling_loop(sample));
+        facts.put(cordon::missed_cordons(sample));
     }
 }
 
