@@ -83,6 +83,10 @@ impl Gates for YuniKorn {
         Some(keys::as_yaml(&self.quotas, set))
     }
 
+    fn serves_in_order(&self) -> bool {
+        true
+    }
+
     fn stage(&self, _layout: &Layout, application: &Application, _queue: usize) -> Option<Stage> {
         let has_started = application.state != "Accepted" || !application.kubernetes.pods.is_empty();
         Some(if has_started { Stage::Active } else { Stage::NotRunnable })
