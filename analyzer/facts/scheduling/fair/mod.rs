@@ -5,10 +5,12 @@ mod keys;
 mod preemption;
 mod running;
 mod shares;
+mod spell;
 mod waiting;
 
 use keys::Key;
 use running::Running;
+pub use spell::Spell;
 
 use super::demands::{Demand, Stage};
 use super::gate::{Check, Gate, Gates, Reclaim, queue_maximums};

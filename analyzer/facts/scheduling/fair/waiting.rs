@@ -6,7 +6,9 @@ use super::super::demands::{Demand, Stage};
 use super::super::inferred::smallest_container;
 use super::super::layout::Layout;
 use super::running::Running;
-use crate::model::{Channel, Queue, ResourceType, Resources};
+use super::spell::Spell;
+use crate::model::{Queue, ResourceType, Resources};
+use crate::phrase;
 
 pub fn refine(layout: &Layout, running: &Running, demands: &mut Vec<Demand>) {
     let with_workers: FxHashSet<_> =
@@ -24,8 +26,13 @@ pub fn refine(layout: &Layout, running: &Running, demands: &mut Vec<Demand>) {
     demands.append(&mut added);
     demands.retain(|demand| demand.count > 0);
     for demand in demands.iter_mut().filter(|demand| !demand.named) {
-        demand.wait_secs =
-            waited_secs(layout, layout.queue(demand.queue), |queue| queue.waiting_ms).or(demand.wait_secs);
+        let queue = layout.queue(demand.queue);
+        let lasted = |span_ms| Spell::of(layout.series, queue, span_ms).filter(Spell::is_telling);
+        demand.wait_secs = lasted(|queue| queue.waiting_ms).map(|spell| spell.secs).or(demand.wait_secs);
+        if let Some(spell) = lasted(|queue| queue.below_share_ms) {
+            let span = phrase::duration(spell.secs);
+            demand.evidence.text += &format!("; below its share in every state dump for {span}");
+        }
     }
 }
 
@@ -76,17 +83,4 @@ fn usual_worker(layout: &Layout, queue: &Queue, workers: &Resources) -> Resource
     let counted = queue.allocated_containers.zip(queue.active_applications).map(|(all, masters)| all - masters);
     let count = counted.unwrap_or(workers.vcores()).max(1);
     workers.map(|_, amount| amount / count).larger_of(&smallest_container(layout))
-}
-
-/// How long the state dumps have shown a condition of the queue, through the files of a rotated log.
-pub fn waited_secs(layout: &Layout, queue: &Queue, span_ms: fn(&Queue) -> Option<i64>) -> Option<i64> {
-    let mut waited_ms = span_ms(queue)?;
-    let mut dumps = layout.series.earlier.iter().rev().filter(|sample| sample.channel == Channel::Log);
-    let now_ms = layout.sample.taken_ms.or(layout.series.now_ms)?;
-    while let Some(before) = dumps.find(|dump| dump.taken_ms.is_some_and(|taken_ms| now_ms - taken_ms > waited_ms)) {
-        let same = before.queues.iter().flatten().find(|other| other.path == queue.path);
-        let Some((taken_ms, earlier_ms)) = before.taken_ms.zip(same.and_then(span_ms)) else { break };
-        waited_ms = now_ms - taken_ms + earlier_ms;
-    }
-    Some(waited_ms / 1000)
 }

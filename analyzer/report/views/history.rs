@@ -1,0 +1,55 @@
+//! The Fair Scheduler's state dumps as a time series.
+
+use std::collections::BTreeMap;
+
+use super::Table;
+use crate::facts::scheduling::Spell;
+use crate::model::{Channel, Queue, Sample};
+use crate::{Analysis, phrase};
+
+/// Demand, share and use of each leaf that has waited, at each dump in which one of them changed.
+pub fn history(analysis: &Analysis) -> Option<Table> {
+    let series = &analysis.series;
+    let dated = series.earlier.iter().map(|sample| (sample.taken_ms, sample)).chain([(series.now_ms, &series.latest)]);
+    let is_dump = |(_, sample): &(_, &Sample)| sample.channel == Channel::Log;
+    let mut leaves = BTreeMap::<&str, Vec<(Option<i64>, &Queue)>>::new();
+    for (taken_ms, dump) in dated.filter(is_dump) {
+        for leaf in dump.queues.iter().flatten().filter(|queue| queue.leaf) {
+            leaves.entry(&leaf.path).or_default().push((taken_ms, leaf));
+        }
+    }
+    let mut table = Table::new("Queues over time", &["queue", "from", "demand", "fair share", "used", "not started"]);
+    for (path, mut moments) in leaves {
+        let (last_ms, last) = *moments.last()?;
+        let figures = |queue: &'_ Queue| {
+            let share = queue.partition("")?;
+            Some((
+                share.demand.clone(),
+                share.fair_share.clone(),
+                share.usage.used.clone(),
+                queue.unstarted_applications,
+            ))
+        };
+        moments.dedup_by_key(|(_, queue)| figures(queue));
+        let rows: Vec<_> = moments.into_iter().filter_map(|(at_ms, queue)| Some((at_ms, figures(queue)?))).collect();
+        if rows.iter().all(|(_, (demand, _, used, unstarted))| demand == used && *unstarted < Some(1)) {
+            continue;
+        }
+        for (at_ms, (demand, share, used, unstarted)) in rows {
+            let amounts = [demand, share, used].map(|amount| amount.as_ref().into());
+            let start = [path.into(), at_ms.map(phrase::time).into()];
+            table.rows.push(start.into_iter().chain(amounts).chain([unstarted.into()]).collect());
+        }
+        let spells = [
+            (Spell::of(series, last, |queue| queue.waiting_ms), "had demand waiting"),
+            (Spell::of(series, last, |queue| queue.below_share_ms), "been below its share"),
+        ];
+        for (spell, what) in spells.into_iter().filter(|_| last_ms == series.now_ms) {
+            let Some((spell, now_ms)) = spell.zip(last_ms) else { continue };
+            let (since, span) = (phrase::time(now_ms - spell.secs * 1000), phrase::duration(spell.secs));
+            let earliest = if spell.is_open { ", which is as far back as the dumps go" } else { "" };
+            table.notes.push(format!("{path} has {what} for {span}, since {since}{earliest}."));
+        }
+    }
+    (!table.rows.is_empty()).then_some(table)
+}
