@@ -15,14 +15,16 @@ subject! {
         pub name: String,
         /// Whether the logs' times could be related to UTC. If not, they are as written.
         pub in_utc: bool,
+        /// Seconds from their last record to the capture.
+        pub age_secs: i64,
         /// The applications that wait for an ApplicationMaster.
         pub accepted: Waiting,
         /// The applications that wait for the state store.
         pub saving: Waiting,
         /// The cluster's memory after the last node joined or left.
         pub memory_mb: Option<i64>,
-        /// The most that it had.
-        pub peak_memory_mb: Option<i64>,
+        /// That memory as a share of the most that it had.
+        pub remaining_share: Option<f64>,
     }
 }
 
@@ -60,15 +62,17 @@ pub fn derive(history: &History, facts: &mut Facts) {
         _ => None,
     });
     let size = sizes.clone().next_back();
+    let peak_mb = sizes.map(|(memory_mb, _)| memory_mb).max().filter(|peak_mb| *peak_mb > 0);
     let ((accepted, _), (saving, first_saving)) = (waiting(history, "ACCEPTED"), waiting(history, "NEW_SAVING"));
     let evidence = first_saving.or(size.map(|(_, moment)| *moment)).iter().map(Moment::evidence).collect();
     facts.put(vec![LogSummary {
         name: "cluster".into(),
         in_utc: history.clock.in_utc,
+        age_secs: history.clock.scheduler_end_ms().map_or(0, |end_ms| history.clock.age_secs(end_ms)),
         accepted,
         saving,
         memory_mb: size.map(|(memory_mb, _)| memory_mb),
-        peak_memory_mb: sizes.map(|(memory_mb, _)| memory_mb).max(),
+        remaining_share: size.zip(peak_mb).map(|((memory_mb, _), peak_mb)| memory_mb as f64 / peak_mb as f64),
         basis: Basis::seen(evidence),
     }]);
     facts.put(nodes(history));
