@@ -17,7 +17,7 @@ pub use clock::Clock;
 pub use exit_codes::exit_meaning;
 pub use history::{History, Moment};
 pub use hits::{LogError, LogHits};
-pub use lifelines::Lifeline;
+pub use lifelines::{Lifeline, Span};
 
 use crate::facts::schema::{Schema, Subject};
 use crate::facts::{Facts, Inputs};
