@@ -17,7 +17,7 @@ const STEP_DOWN_MS: i64 = 30_000;
 subject! {
     /// The latest backlog of one of the ResourceManager's dispatchers. It logs its queue's size at each multiple of
     /// 1000, so smaller queues are never seen.
-    pub struct Backlog as "backlog" {
+    pub struct Backlog as "event_backlog" {
         /// The dispatcher's name, or `AsyncDispatcher` for those that log none.
         pub name: String,
         /// The size that was last logged.
