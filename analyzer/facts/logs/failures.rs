@@ -246,15 +246,13 @@ pub fn launches(history: &History) -> Vec<Launch> {
     let mut last_registered_ms = None;
     for moment in history.current() {
         match moment.change() {
-            Change::MasterPlaced { attempt, node } => drop(open.insert(moment.subject(), (moment, *attempt, node))),
+            Change::MasterPlaced { attempt, node } => _ = open.insert(moment.subject(), (moment, *attempt, node)),
             Change::MasterExpired { .. } => *expired.entry(moment.subject()).or_insert(0) += 1,
             Change::State("RUNNING") => {
                 last_registered_ms =
                     last_registered_ms.max(open.remove(moment.subject()).map(|(placed, ..)| placed.at_ms));
             }
-            Change::AttemptFailed { .. } | Change::State("FINAL_SAVING" | "KILLING") => {
-                drop(open.remove(moment.subject()))
-            }
+            Change::AttemptFailed { .. } | Change::State("FINAL_SAVING" | "KILLING") => _ = open.remove(moment.subject()),
             _ => {}
         }
     }

@@ -84,7 +84,7 @@ fn waiting<'a>(history: &History<'a>, state: &str) -> (Waiting, Option<Moment<'a
     let mut last_left_ms = None;
     for moment in history.current() {
         match moment.change() {
-            Change::State(to) if *to == state => drop(within.insert(moment.subject(), *moment)),
+            Change::State(to) if *to == state => _ = within.insert(moment.subject(), *moment),
             Change::State(_) => last_left_ms = last_left_ms.max(within.remove(moment.subject()).map(|it| it.at_ms)),
             _ => {}
         }

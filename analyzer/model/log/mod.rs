@@ -39,17 +39,20 @@ pub struct LogPattern {
 /// Narrows the timeline and the log findings.
 #[derive(Clone, Debug, Default)]
 pub struct Focus {
+    /// Earlier records are left out. In ms since the epoch.
     pub since_ms: Option<i64>,
+    /// Later records are left out, and ages are measured from here. In ms since the epoch.
     pub until_ms: Option<i64>,
+    /// What concerns only other applications is left out.
     pub application: Option<String>,
 }
 
 impl Focus {
-    pub fn holds(&self, at_ms: i64) -> bool {
+    pub(crate) fn holds(&self, at_ms: i64) -> bool {
         self.since_ms.is_none_or(|since_ms| since_ms <= at_ms) && self.until_ms.is_none_or(|until_ms| at_ms <= until_ms)
     }
 
-    pub fn includes(&self, application: &str) -> bool {
+    pub(crate) fn includes(&self, application: &str) -> bool {
         self.application.as_ref().is_none_or(|wanted| wanted == application)
     }
 }

@@ -9,9 +9,10 @@ use super::header::utc_ms;
 use super::layout::scheduler_named_in;
 use super::ledger::Signal;
 use super::record::Text;
-use super::{Message, amounts};
+use super::Message;
+use crate::parse::yarn::resources_in_text;
 use crate::model::log::{Change, Preempted};
-use crate::model::{Reservation, Units};
+use crate::model::Reservation;
 
 pub const MESSAGES: &[Message] = &[
     ("STARTUP_MSG: Starting ", started),
@@ -111,7 +112,7 @@ fn preempted(text: &Text, at: usize) -> Option<Signal> {
     let container = word(text.after("containerId=")?);
     let taken = Preempted {
         key: container.to_owned(),
-        size: text.after("resource=").and_then(|size| amounts(size, Units::Yarn)),
+        size: text.after("resource=").and_then(resources_in_text),
         is_master: !text.before(at).ends_with("Non-"),
         ..Preempted::default()
     };
@@ -150,7 +151,7 @@ fn reservation(id: &str, node: &str, size: Option<&str>) -> Option<Signal> {
         node: node.to_owned(),
         application: Some(owner(id)?.0),
         key: id.starts_with("container_").then(|| id.to_owned()),
-        size: size.and_then(|size| amounts(size, Units::Yarn)),
+        size: size.and_then(resources_in_text),
         ..Reservation::default()
     })))
 }
@@ -173,7 +174,7 @@ fn unhealthy(text: &Text, at: usize) -> Option<Signal> {
 
 fn cluster_size(text: &Text, at: usize) -> Option<Signal> {
     let node = text.word_before(at);
-    let memory_mb = amounts(text.line_from(at).split_once(": ")?.1, Units::Yarn)?.memory();
+    let memory_mb = resources_in_text(text.line_from(at).split_once(": ")?.1)?.memory();
     let is_about_node = text.message().starts_with("Added node ") || text.message().starts_with("Removed node ");
     is_about_node.then(|| Signal::Event(node.into(), Change::ClusterSize { memory_mb }))
 }

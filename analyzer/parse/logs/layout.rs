@@ -33,12 +33,6 @@ impl Layout {
         self.start(line, &mut Headers::default()).is_some()
     }
 
-    /// Spares the blocks of a thread dump from being walked line by line.
-    pub fn may_hold_records(self, bytes: &[u8]) -> bool {
-        let mut starts = std::iter::once(0).chain(memmem::find_iter(bytes, b"\n2").map(|at| at + 1));
-        self != Self::Dump || starts.any(|at| Headers::default().read(&bytes[at..bytes.len().min(at + 300)]).is_some())
-    }
-
     pub fn for_each_record<'a>(self, block: Block<'a>, mut each: impl FnMut(Record<'a>)) {
         let bytes = block.bytes;
         let mut headers = Headers::default();
@@ -68,9 +62,8 @@ impl Layout {
     #[inline]
     fn start(self, line: &[u8], headers: &mut Headers) -> Option<Start> {
         let header = match self {
-            Self::Plain | Self::Loose => headers.read(line),
+            Self::Plain | Self::Loose | Self::Dump => headers.read(line),
             Self::Prefixed => headers.find(line),
-            Self::Dump => headers.read(line).filter(|_| line.starts_with(b"2")),
         };
         match self {
             _ if header.is_some() => Some(Start::Record(header)),

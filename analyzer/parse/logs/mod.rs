@@ -28,7 +28,7 @@ use super::yarn::StateDumps;
 use super::{Format, threads};
 use crate::bundle::{Block, Entry};
 use crate::model::log::{Focus, LogPattern, Writer};
-use crate::model::{Artifact, ResourceType, Resources, Source, Units};
+use crate::model::{Artifact, Source};
 
 pub const FORMATS: &[Format] = &[events::FORMAT];
 
@@ -36,13 +36,18 @@ pub const FORMATS: &[Format] = &[events::FORMAT];
 pub fn scan(entry: Entry, scanner: &Scanner, artifact: &mut Artifact) {
     let path = entry.path.clone();
     let Survey { layout, writer, scheduler } = Survey::of(entry.head(), &path);
+    let dump_scanner = threads::DumpScanner::default();
     let mut dumps = threads::DumpReader::default();
     let mut state_dumps = StateDumps::default();
     let mut groups = Groups::new(scanner);
     let mut ledger = Ledger::new(writer, scheduler);
     let ended = entry.scan(
-        |line| layout.may_cut_before(line),
-        |block| (scanner.scan_block(block, layout, &path), threads::scan_block(block)),
+        |line| threads::starts_record(line) || layout.may_cut_before(line) && !threads::continues_record(line),
+        |block| {
+            let threads = dump_scanner.scan_block(block);
+            let no_records = layout == Layout::Dump && threads.is_all_dump();
+            (if no_records { Scanned::default() } else { scanner.scan_block(block, layout, &path) }, threads)
+        },
         |(scanned, threads)| {
             dumps.add(threads);
             ledger.cover(scanned.span_ms, scanned.zoned);
@@ -80,16 +85,6 @@ fn kind_of(artifact: &Artifact) -> Option<&'static str> {
 
 /// A message that we know: a literal in it, and how to read a record that holds it.
 type Message = (&'static str, fn(&Text, usize) -> Option<Signal>);
-
-/// The resources with which the text begins: `<memory:4096, vCores:1>` or `map[memory:1024 vcore:500]`.
-fn amounts(text: &str, units: Units) -> Option<Resources> {
-    let inside = text.strip_prefix('<').or_else(|| text.strip_prefix("map["))?.split(['>', ']']).next()?;
-    let mut size = Resources::empty(units);
-    for (name, amount) in inside.split([',', ' ']).filter_map(|pair| pair.split_once(':')) {
-        amount.parse().into_iter().for_each(|amount| size.set(ResourceType::named(name), amount));
-    }
-    Some(size)
-}
 
 /// The rules' log patterns, prepared once for any number of files.
 pub struct Scanner {
@@ -135,9 +130,6 @@ impl Scanner {
 
     fn scan_block(&self, block: Block, layout: Layout, path: &Arc<str>) -> Scanned {
         let mut scanned = Scanned::default();
-        if !layout.may_hold_records(block.bytes) {
-            return scanned;
-        }
         let found = self.sieve.find(block.bytes);
         let mut ahead = found.as_slice();
         layout.for_each_record(block, |record| {

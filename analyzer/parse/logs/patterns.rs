@@ -44,19 +44,14 @@ impl Pattern {
 
     fn regex(&self) -> Option<&Regex> {
         let source = &self.rule.regex;
-        let build = || RegexBuilder::new(source).unicode(needs_unicode(source)).multi_line(true).crlf(true).build();
+        let build = || RegexBuilder::new(source).unicode(false).multi_line(true).crlf(true).build();
         self.regex.get_or_init(|| build().ok()).as_ref()
     }
 }
 
-/// Unicode classes make a regex many times dearer to build, so only a pattern that speaks of Unicode gets them.
-fn needs_unicode(regex: &str) -> bool {
-    !regex.is_ascii() || [r"\p", r"\P", r"\u", r"\U", r"\x"].iter().any(|escape| regex.contains(escape))
-}
-
 /// Literals of which every match holds at least one, if there are any that the sieve can use.
 pub fn required_literals(regex: &str) -> Option<Vec<Vec<u8>>> {
-    let hir = ParserBuilder::new().unicode(needs_unicode(regex)).utf8(false).build().parse(regex).ok()?;
+    let hir = ParserBuilder::new().unicode(false).utf8(false).build().parse(regex).ok()?;
     required(&hir).filter(|any| shortest(any) >= sieve::SHORTEST)
 }
 

@@ -2,9 +2,9 @@
 
 use super::ledger::Signal;
 use super::record::Text;
-use super::{Message, amounts};
+use super::Message;
 use crate::model::log::{Change, Preempted};
-use crate::model::{Reservation, Units};
+use crate::model::{Reservation, ResourceType, Resources, Units};
 
 pub const MESSAGES: &[Message] = &[
     ("ServiceContext start all services", |_, _| Some(Signal::Started { version: None })),
@@ -39,7 +39,7 @@ fn state(application: &str, to: &str) -> Option<Signal> {
 }
 
 fn asked(text: &Text, _: usize) -> Option<Signal> {
-    let size = field(text, "pendingDelta").and_then(|size| amounts(size, Units::Kubernetes));
+    let size = field(text, "pendingDelta").and_then(size);
     Some(Signal::Asked { application: owned(text, "appID")?, key: owned(text, "ask")?, size })
 }
 
@@ -54,7 +54,7 @@ fn allocated(text: &Text, _: usize) -> Option<Signal> {
 fn preempting(text: &Text, _: usize) -> Option<Signal> {
     let taken = Preempted {
         key: owned(text, "victimAllocationKey").or_else(|| owned(text, "allocationKey"))?,
-        size: field(text, "victimAllocatedResource").and_then(|size| amounts(size, Units::Kubernetes)),
+        size: field(text, "victimAllocatedResource").and_then(size),
         by: owned(text, "askApplicationID"),
         ..Preempted::default()
     };
@@ -79,6 +79,15 @@ fn reserved(text: &Text, _: usize) -> Option<Signal> {
 
 fn unreserved(text: &Text, _: usize) -> Option<Signal> {
     Some(Signal::Unreserved { application: owned(text, "appID")?, node: owned(text, "node")? })
+}
+
+/// `map[memory:1024 vcore:500]`.
+fn size(text: &str) -> Option<Resources> {
+    let mut size = Resources::empty(Units::Kubernetes);
+    for (name, amount) in text.strip_prefix("map[")?.strip_suffix(']')?.split(' ').filter_map(|it| it.split_once(':')) {
+        size.set(ResourceType::named(name), amount.parse().ok()?);
+    }
+    Some(size)
 }
 
 /// A text among the record's fields. They are ids and names, which hold nothing that JSON would escape.

@@ -14,7 +14,12 @@ fn allocated(secs: i64, number: i64) -> String {
 
 fn preempted(secs: i64, number: i64) -> String {
     let id = container(number);
-    info(secs, &format!("Non-AM container preempted, current appAttemptId=x, containerId={id}, resource=<memory:4096, vCores:1>"))
+    info(
+        secs,
+        &format!(
+            "Non-AM container preempted, current appAttemptId=x, containerId={id}, resource=<memory:4096, vCores:1>"
+        ),
+    )
 }
 
 fn churn() -> String {
@@ -31,7 +36,9 @@ fn events(rounds: i64) -> Vec<Value> {
         json!({ "type": 2, "objectID": "etl-7", "referenceID": format!("pod-{pod}"), "eventChangeType": change,
             "eventChangeDetail": detail, "timestampNano": (MIDNIGHT_MS + secs * 1000) * 1_000_000 })
     };
-    (0..rounds).flat_map(|n| [event(n * 60, 2, 201, n), event(n * 60 + 20, 2, 200, n), event(n * 60 + 50, 3, 501, n)]).collect()
+    (0..rounds)
+        .flat_map(|n| [event(n * 60, 2, 201, n), event(n * 60 + 20, 2, 200, n), event(n * 60 + 50, 3, 501, n)])
+        .collect()
 }
 
 #[test]
@@ -62,7 +69,8 @@ fn batches_that_overlap_and_a_stream_tell_the_same_story() {
     let all = events(4);
     let batch = |records: &[Value]| json!({ "InstanceUUID": "u", "EventRecords": records }).to_string();
     let stream: String = all.iter().map(|event| format!("{event}\r\n")).collect();
-    let forms = [batch(&all), batch(&all[..8]) + "\n" + &batch(&all[4..]), format!("{{\"InstanceUUID\":\"u\"}}\n{stream}")];
+    let forms =
+        [batch(&all), batch(&all[..8]) + "\n" + &batch(&all[4..]), format!("{{\"InstanceUUID\":\"u\"}}\n{stream}")];
     let mut together = bundle();
     for (index, form) in forms.iter().enumerate() {
         together = together.file(&format!("events-{index}"), form);
@@ -91,8 +99,9 @@ fn a_backlog_is_the_cause_only_while_it_lasts() {
 
 #[test]
 fn a_pause_explains_the_standby_that_it_caused() {
-    let text = info(60, "Detected pause in JVM or host machine (eg GC): pause of approximately 45000ms\nNo GCs detected")
-        + &info(61, "Transitioned to standby state");
+    let text =
+        info(60, "Detected pause in JVM or host machine (eg GC): pause of approximately 45000ms\nNo GCs detected")
+            + &info(61, "Transitioned to standby state");
     let report = log(text).analyze();
     assert_eq!(report.cause(), Some(("gc-pressure", "ResourceManager")));
     assert!(messages(&report, "gc-pressure")[0].contains("the host itself stalled"));
@@ -127,7 +136,8 @@ fn stepping_down_on_the_way_out_is_not_a_standby() {
 #[test]
 fn a_failed_application_s_report_is_diagnosed_by_its_exit_code() {
     let cause = |diagnostics: &str| {
-        let diagnostics = format!("Application {APPLICATION} failed 2 times due to AM Container exited with  {diagnostics}");
+        let diagnostics =
+            format!("Application {APPLICATION} failed 2 times due to AM Container exited with  {diagnostics}");
         let report = json!({ "app": { "id": APPLICATION, "state": "FAILED", "finalStatus": "FAILED", "queue": "etl",
             "startedTime": MIDNIGHT_MS, "finishedTime": MIDNIGHT_MS + 60_000, "diagnostics": diagnostics } });
         let report = bundle().file("app.json", report.to_string()).analyze();
@@ -135,14 +145,20 @@ fn a_failed_application_s_report_is_diagnosed_by_its_exit_code() {
     };
     assert_eq!(cause("exitCode: 13").as_deref(), Some("am-failure"));
     assert_eq!(cause("exitCode: -104").as_deref(), Some("container-memory-kill"));
-    let hidden = "exitCode: 143\nis running beyond virtual memory limits. Current usage: 1 GB of 2 GB. Killing container.";
+    let hidden =
+        "exitCode: 143\nis running beyond virtual memory limits. Current usage: 1 GB of 2 GB. Killing container.";
     assert_eq!(cause(hidden).as_deref(), Some("container-memory-kill"));
 }
 
 #[test]
 fn one_failing_application_among_many_is_no_alarm() {
     let attempt = |secs, number| {
-        info(secs, &format!("Updating application attempt appattempt_1772323200000_0001_00000{number} with final state: FAILED, and exit status: 1"))
+        info(
+            secs,
+            &format!(
+                "Updating application attempt appattempt_1772323200000_0001_00000{number} with final state: FAILED, and exit status: 1"
+            ),
+        )
     };
     let failing = attempt(10, 1) + &attempt(20, 2) + &state(21, APPLICATION, "FAILED");
     let others: String = (2..20).map(|n| state(0, &format!("application_1772323200000_{n:04}"), "RUNNING")).collect();

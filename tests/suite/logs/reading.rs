@@ -114,7 +114,11 @@ fn text_that_holds_nothing_known_is_ignored() {
 fn neither_block_boundaries_nor_threads_change_the_result() {
     let mut random = fastrand::Rng::with_seed(11);
     let record = |secs: i64| match random.u8(..5) {
-        0 => line(secs, "ERROR", &format!("Broke\njava.io.IOException{}", "\n\tat A.b(A.java:1)".repeat(random.usize(..60)))),
+        0 => line(
+            secs,
+            "ERROR",
+            &format!("Broke\njava.io.IOException{}", "\n\tat A.b(A.java:1)".repeat(random.usize(..60))),
+        ),
         1 => state(secs, &format!("application_1772323200000_{:04}", random.u8(..30)), "RUNNING"),
         2 => info(secs, &format!("Size of event-queue is {}000", random.u8(1..9))),
         _ => info(secs, &"x".repeat(random.usize(..600))),
@@ -140,7 +144,10 @@ fn no_damage_to_a_log_makes_it_panic() {
         dated(2, 0),
         info(3, "Size of event-queue is 9000"),
         info(4, "Detected pause in JVM or host machine (eg GC): pause of approximately 99999ms"),
-        info(5, "Application application_1_0001 unreserved  on node host: é:1 #c, currently has 0; currentReservation <>"),
+        info(
+            5,
+            "Application application_1_0001 unreserved  on node host: é:1 #c, currently has 0; currentReservation <>",
+        ),
         info(6, "Non-AM container preempted, containerId=container_e1_1_0001_01_000002, resource=<memory:1, vCores:1>"),
         line(7, "ERROR", "Ünknown – 错误\nCaused by: x.YException: é"),
     ]

@@ -20,14 +20,18 @@ fn files_merge_in_order_and_repeats_fold() {
         .file("rm.log.1", info(0, "Transitioned to active state") + &lost(10, 1) + &lost(20, 2));
     let expected = [("ResourceManager became active", 1), ("node LOST", 3), ("node LOST", 1)];
     assert_eq!(account(&logs, &[]), expected.map(|(what, count)| (what.to_owned(), count)));
-    assert_eq!(account(&logs, &["--since", "2026-03-01T00:00:15Z", "--until", "2026-03-01T00:10:00Z"]), [("node LOST".to_owned(), 2)]);
+    assert_eq!(
+        account(&logs, &["--since", "2026-03-01T00:00:15Z", "--until", "2026-03-01T00:10:00Z"]),
+        [("node LOST".to_owned(), 2)]
+    );
 }
 
 #[test]
 fn the_zone_comes_from_the_log_or_from_a_report() {
     let ahead_secs = 5 * 3600 + 1800;
     let submitted = state(ahead_secs + 60, APPLICATION, "NEW_SAVING") + &lost(ahead_secs + 90, 1);
-    let report = applications(json!([{ "id": APPLICATION, "state": "NEW_SAVING", "startedTime": MIDNIGHT_MS + 60_000 }]));
+    let report =
+        applications(json!([{ "id": APPLICATION, "state": "NEW_SAVING", "startedTime": MIDNIGHT_MS + 60_000 }]));
     let lost_ms = |logs: Bundle| {
         let [rows, _] = timeline(&logs, &[]);
         rows.iter().find(|row| row["what"] == "node LOST").unwrap()["time"].as_i64().unwrap() - MIDNIGHT_MS
@@ -66,13 +70,20 @@ fn reports_alone_draw_the_chart() {
 #[test]
 fn yunikorn_s_log_shows_waits_within_running() {
     let record = |secs, message: &str, fields: Value| {
-        format!("2026-03-01T{}.000Z\tINFO\tcore.scheduler\tobjects/application.go:1\t{message}\t{fields}\n", clock(secs))
+        format!(
+            "2026-03-01T{}.000Z\tINFO\tcore.scheduler\tobjects/application.go:1\t{message}\t{fields}\n",
+            clock(secs)
+        )
     };
     let text = record(0, "Application state transition", json!({ "appID": "etl-7", "destination": "Running" }))
         + &record(10, "ask added successfully to application", json!({ "appID": "etl-7", "ask": "a" }))
         + &record(50, "scheduler allocation processed", json!({ "appID": "etl-7", "allocationKey": "a" }))
         + &record(90, "Preempting task", json!({ "victimApplicationID": "etl-7", "victimAllocationKey": "a" }))
-        + &record(99, "removing allocation from application", json!({ "appID": "etl-7", "allocationKey": "a", "terminationType": "PREEMPTED_BY_SCHEDULER" }));
+        + &record(
+            99,
+            "removing allocation from application",
+            json!({ "appID": "etl-7", "allocationKey": "a", "terminationType": "PREEMPTED_BY_SCHEDULER" }),
+        );
     let [_, chart] = timeline(&log(text), &[]);
     assert_eq!(chart[0]["time_in_each"], json!({ "Running": 99, "pending": 40 }));
     assert_eq!(chart[0]["states"]["preempted_ms"], json!([MIDNIGHT_MS + 90_000]));
