@@ -252,7 +252,9 @@ pub fn launches(history: &History) -> Vec<Launch> {
                 last_registered_ms =
                     last_registered_ms.max(open.remove(moment.subject()).map(|(placed, ..)| placed.at_ms));
             }
-            Change::AttemptFailed { .. } | Change::State("FINAL_SAVING" | "KILLING") => _ = open.remove(moment.subject()),
+            Change::AttemptFailed { .. } | Change::State("FINAL_SAVING" | "KILLING") => {
+                _ = open.remove(moment.subject())
+            }
             _ => {}
         }
     }

@@ -11,6 +11,8 @@ use std::collections::BTreeMap;
 pub use event::{Change, Event, Preempted, is_final_state};
 pub use tally::{Peak, Run, Tally};
 
+use regex::bytes::{Regex, RegexBuilder};
+
 use super::Evidence;
 
 /// Every time zone lies a whole number of these from UTC.
@@ -34,6 +36,13 @@ pub struct LogPattern {
     pub group_by: Vec<String>,
     /// The span in which the peak rate is counted.
     pub window_secs: Option<i64>,
+}
+
+impl LogPattern {
+    /// Classes are ASCII, which makes a regex many times cheaper to build, and `^` and `$` match at each line.
+    pub fn compile(source: &str) -> Result<Regex, regex::Error> {
+        RegexBuilder::new(source).unicode(false).multi_line(true).crlf(true).build()
+    }
 }
 
 /// Narrows the timeline and the log findings.

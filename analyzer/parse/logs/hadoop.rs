@@ -5,14 +5,14 @@
 
 use jiff::civil::DateTime;
 
+use super::Message;
 use super::header::utc_ms;
 use super::layout::scheduler_named_in;
 use super::ledger::Signal;
 use super::record::Text;
-use super::Message;
-use crate::parse::yarn::resources_in_text;
-use crate::model::log::{Change, Preempted};
 use crate::model::Reservation;
+use crate::model::log::{Change, Preempted};
+use crate::parse::yarn::resources_in_text;
 
 pub const MESSAGES: &[Message] = &[
     ("STARTUP_MSG: Starting ", started),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::Regex;
 use regex_syntax::ParserBuilder;
 use regex_syntax::hir::{Class, Hir, HirKind};
 
@@ -43,9 +43,7 @@ impl Pattern {
     }
 
     fn regex(&self) -> Option<&Regex> {
-        let source = &self.rule.regex;
-        let build = || RegexBuilder::new(source).unicode(false).multi_line(true).crlf(true).build();
-        self.regex.get_or_init(|| build().ok()).as_ref()
+        self.regex.get_or_init(|| LogPattern::compile(&self.rule.regex).ok()).as_ref()
     }
 }
 

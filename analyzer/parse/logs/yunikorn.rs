@@ -1,8 +1,8 @@
 //! The messages of YuniKorn's scheduler core that say what happened.
 
+use super::Message;
 use super::ledger::Signal;
 use super::record::Text;
-use super::Message;
 use crate::model::log::{Change, Preempted};
 use crate::model::{Reservation, ResourceType, Resources, Units};
 

@@ -41,7 +41,9 @@ pub fn account(analysis: &Analysis) -> Table {
     let in_logs: FxHashSet<_> = states.map(Moment::subject).collect();
     let unlogged = facts.all::<Lifeline>().iter().filter(|lifeline| !in_logs.contains(&*lifeline.name));
     entries.extend(unlogged.flat_map(|lifeline| reported(lifeline, in_detail)));
-    for sample in series.earlier.iter().chain([&series.latest]).filter(|it| it.queues.is_some() || it.applications.is_some()) {
+    for sample in
+        series.earlier.iter().chain([&series.latest]).filter(|it| it.queues.is_some() || it.applications.is_some())
+    {
         entries.extend(sample.taken_ms.map(|at_ms| Entry::at(at_ms, "state captured", "", &sample.source)));
     }
     entries.retain(|entry| focus.holds(entry.from_ms));
@@ -51,7 +53,11 @@ pub fn account(analysis: &Analysis) -> Table {
     // Two rules may match the same records.
     let mut shown = FxHashSet::default();
     let records = facts.all::<LogHits>().iter().chain(facts.all::<LogError>().iter().map(|error| &error.records));
-    entries.extend(records.filter_map(matched).filter(|entry| shown.insert((entry.source.path.clone(), entry.from_ms, entry.what.clone()))));
+    entries.extend(
+        records
+            .filter_map(matched)
+            .filter(|entry| shown.insert((entry.source.path.clone(), entry.from_ms, entry.what.clone()))),
+    );
     entries.sort_by_key(|entry| entry.from_ms);
 
     let mut table = Table::new("Timeline", &["time", "lasting", "count", "what", "about", "where"]);
@@ -59,7 +65,9 @@ pub fn account(analysis: &Analysis) -> Table {
     if !table.rows.is_empty() {
         table.notes.push(match history.clock.in_utc {
             true => "Times are in UTC.".into(),
-            false => "Nothing in the bundle tells the logs' time zone, so their times are as written; others are UTC.".into(),
+            false => {
+                "Nothing in the bundle tells the logs' time zone, so their times are as written; others are UTC.".into()
+            }
         });
     }
     table
@@ -73,7 +81,8 @@ fn logged<'a>(moment: &Moment<'a>, in_detail: bool) -> Option<Entry<'a>> {
         Writer::YuniKorn => "YuniKorn",
         Writer::Unknown | Writer::Other => "process",
     };
-    let exit = |code: &i64| exit_meaning(*code).map_or_else(|| code.to_string(), |meaning| format!("{code}: {meaning}"));
+    let exit =
+        |code: &i64| exit_meaning(*code).map_or_else(|| code.to_string(), |meaning| format!("{code}: {meaning}"));
     let mut about = Cow::Borrowed(subject);
     let what = match moment.change() {
         Change::Started => format!("{process} started"),
@@ -157,7 +166,8 @@ fn fold(entries: Vec<Entry>) -> Vec<Entry> {
 
 fn row(entry: Entry) -> Vec<Cell> {
     let mut seen = FxHashSet::default();
-    let all: Vec<&str> = entry.about.iter().map(AsRef::as_ref).filter(|it: &&str| !it.is_empty() && seen.insert(*it)).collect();
+    let all: Vec<&str> =
+        entry.about.iter().map(AsRef::as_ref).filter(|it: &&str| !it.is_empty() && seen.insert(*it)).collect();
     let about = match all[..] {
         [first, .., last] if all.len() > NAMED_SUBJECTS => format!("{first} … {last} ({} in all)", all.len()),
         _ => all.join(", "),

@@ -35,12 +35,17 @@ pub fn chart(analysis: &Analysis) -> Table {
     };
     let from_ms = from_ms.max(analysis.focus.since_ms.unwrap_or(from_ms));
     let length_ms = to_ms.saturating_sub(from_ms).max(1);
-    let column = |at_ms: i64| ((at_ms.saturating_sub(from_ms) as f64 / length_ms as f64 * WIDTH as f64) as usize).min(WIDTH - 1);
+    let column =
+        |at_ms: i64| ((at_ms.saturating_sub(from_ms) as f64 / length_ms as f64 * WIDTH as f64) as usize).min(WIDTH - 1);
     let row = |lifeline: &&Lifeline| {
         vec![lifeline.name.as_str().into(), bar(lifeline, column), time_in_each(lifeline), note(lifeline).into()]
     };
     table.rows = lifelines.iter().map(row).collect();
-    table.notes.push(format!("The chart covers {} from {}.", phrase::duration(length_ms / 1000), phrase::time(from_ms)));
+    table.notes.push(format!(
+        "The chart covers {} from {}.",
+        phrase::duration(length_ms / 1000),
+        phrase::time(from_ms)
+    ));
     table.notes.push(LEGEND.into());
     let all = analysis.facts.all::<Lifeline>().len();
     if all > MOST_ROWS {
@@ -68,7 +73,8 @@ fn bar(lifeline: &Lifeline, column: impl Fn(i64) -> usize) -> Cell {
         spans.iter().map(|span| json!({ "state": span.state, "from_ms": span.from_ms, "to_ms": span.to_ms })).collect()
     };
     let (states, waits) = (spans(&lifeline.spans), spans(&lifeline.waits));
-    let value = json!({ "last": lifeline.state, "spans": states, "waits": waits, "preempted_ms": lifeline.preempted_ms });
+    let value =
+        json!({ "last": lifeline.state, "spans": states, "waits": waits, "preempted_ms": lifeline.preempted_ms });
     Cell::new(String::from_iter(marks), value)
 }
 
