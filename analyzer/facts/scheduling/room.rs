@@ -196,8 +196,10 @@ pub fn checks(replay: &Replay, demand: &Demand) -> (Vec<Check>, Vec<Check>) {
     for hold in holds().filter(|hold| room.keeps_out(hold, demand)) {
         kept_from_it += &hold.size.as_ref().map(|size| size.times(hold.count)).unwrap_or_default();
     }
-    let with_reserved = used.filter(|_| layout.gates.charges_reservations()).map(|used| &used + &kept_from_it);
-    let mut unreserved = seen(Check::within(Gate::Reservation, &demand.size, with_reserved, total));
+    let mut unreserved = seen(match layout.gates.charges_reservations() && kept_from_it.any_positive() {
+        true => Check::within(Gate::Reservation, &demand.size, used.map(|used| &used + &kept_from_it), total),
+        false => Check::plain(Gate::Reservation, holds().next().is_none().then_some(true)),
+    });
 
     if partition.nodes.is_none() {
         // A scheduler reserves only when no node has room, and says so when one is too small.

@@ -112,7 +112,7 @@ pub fn shortfalls(layout: &Layout, walks: &[Walk]) -> Vec<Shortfall> {
 
 subject! {
     /// A first-in, first-out queue without room, in which later applications wait behind one that still asks for more.
-    pub struct Backlog as "backlog" {
+    pub struct Line as "line" {
         /// The id of the application in front.
         pub name: String,
         /// That application.
@@ -134,7 +134,7 @@ subject! {
     }
 }
 
-pub fn backlogs(layout: &Layout, walks: &[Walk], progress: &Progress) -> Vec<Backlog> {
+pub fn lines(layout: &Layout, walks: &[Walk], progress: &Progress) -> Vec<Line> {
     let active = without_room(layout, walks).filter(|(walk, _)| walk.demand.stage == Stage::Active);
     let fact = |members: Vec<(&Walk, Scarcity)>| {
         let (first, scarcity) = &members[0];
@@ -160,7 +160,7 @@ pub fn backlogs(layout: &Layout, walks: &[Walk], progress: &Progress) -> Vec<Bac
             vec![front.source.shows(format!("{} holds {used} and asks for {front_asks} more containers", front.id))],
         );
         basis.scope.get_or_insert_default().push(first.demand.name.clone());
-        Some(Backlog {
+        Some(Line {
             name: front.id.clone(),
             front: Id::new(at),
             queue: Id::new(queue),
@@ -176,7 +176,7 @@ pub fn backlogs(layout: &Layout, walks: &[Walk], progress: &Progress) -> Vec<Bac
             behind,
             basis,
         })
-        .filter(|backlog| backlog.behind.applications > 0)
+        .filter(|line| line.behind.applications > 0)
     };
     grouped(active.map(|member| ((member.0.demand.queue, member.0.demand.partition), member)))
         .into_iter()

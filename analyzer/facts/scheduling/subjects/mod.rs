@@ -42,7 +42,7 @@ pub const SUBJECTS: &[&Schema] = &[
     ReservationFact::SCHEMA,
     shortage::Shortage::SCHEMA,
     fairness::Shortfall::SCHEMA,
-    fairness::Backlog::SCHEMA,
+    fairness::Line::SCHEMA,
     application::Rejection::SCHEMA,
     Statement::SCHEMA,
 ];
@@ -59,7 +59,7 @@ pub fn state(layout: &Layout, walks: &[Walk], progress: &Progress, facts: &mut F
     if sample.applications.is_some() {
         facts.put(application::applications(layout, walks));
         facts.put(application::rejections(layout));
-        facts.put(fairness::backlogs(layout, walks, progress));
+        facts.put(fairness::lines(layout, walks, progress));
     }
     if sample.nodes.is_some() || !layout.queues.is_empty() {
         facts.put(node::partitions(layout));
