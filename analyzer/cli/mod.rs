@@ -7,6 +7,7 @@ mod explain;
 mod input;
 mod output;
 mod progress;
+mod query;
 mod rules;
 mod show;
 mod triage;
@@ -45,6 +46,7 @@ enum Command {
     Collect(collect::CollectArgs),
     Diff(diff::DiffArgs),
     Triage(triage::TriageArgs),
+    Query(query::QueryArgs),
     Rules(rules::RulesArgs),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(whystuck completions bash)")]
@@ -63,6 +65,7 @@ pub fn run() -> ExitCode {
         Command::Collect(args) => args.run(),
         Command::Diff(args) => args.run(),
         Command::Triage(args) => args.run(),
+        Command::Query(args) => args.run(),
         Command::Rules(args) => args.run(),
         Command::Completions { shell } => completions(shell),
     };

@@ -84,7 +84,14 @@ impl Example {
             (Outcome::Clear | Outcome::Foreign, Expect::Quiet) | (Outcome::NotChecked(..), Expect::NotChecked) => {
                 return None;
             }
-            (Outcome::Found(matches), _) => ("fired", format!("it says: {}", matches[0].finding.message)),
+            (Outcome::Found(matches), _) => (
+                "fired",
+                format!(
+                    "with severity {}, it says: {}",
+                    matches[0].finding.severity.word(),
+                    matches[0].finding.message
+                ),
+            ),
             (Outcome::NotChecked(_, Stop::Absent(gap)), _) => ("was not checked", format!("the example lacks {gap}")),
             (Outcome::Foreign, _) => {
                 ("stayed quiet", "the example's scheduler is not among the rule's `schedulers`".into())

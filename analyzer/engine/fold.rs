@@ -38,7 +38,7 @@ fn unique(mut matches: Vec<Match>) -> Vec<Match> {
     let mut kept: Vec<Match> = Vec::with_capacity(matches.len());
     let mut seen = FxHashMap::default();
     for found in matches {
-        let key = (&found.rule.reports_as, &found.case.subject_kind, found.finding.subject.clone());
+        let key = (&found.rule.reports_as, found.finding.subject_kind.clone(), found.finding.subject.clone());
         let first = *seen.entry(key).or_insert(kept.len());
         match kept.get_mut(first) {
             Some(first) => first.absorb(found.finding.severity, found.finding.scope.as_deref()),

@@ -84,6 +84,10 @@ impl Complaint {
         Self { message: message.into(), help: help.into() }
     }
 
+    pub fn no_subject(name: &str, known: impl Iterator<Item = &'static Schema>) -> Self {
+        Self::new(format!("there is no subject `{name}`"), suggest(name, known.map(|subject| subject.name)))
+    }
+
     pub fn no_field(schema: &Schema, name: &str) -> Self {
         let listing = format!("`whystuck rules fields {}` lists its fields", schema.name);
         let help = closest(name, schema.field_names()).map(|field| format!("did you mean `{field}`? {listing}"));

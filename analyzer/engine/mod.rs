@@ -13,21 +13,26 @@ mod inline;
 mod links;
 mod load;
 mod mistake;
+mod query;
 mod read;
 mod reader;
 mod rule;
 mod run;
+mod scaffold;
 mod trial;
 mod tuning;
 mod verdict;
 mod world;
 
 pub use diagnosis::*;
+pub use expr::{FUNCTIONS, show};
 use file::File;
 use mistake::Complaint;
 pub use mistake::RuleError;
+pub use query::{Answer, Query};
 use rayon::prelude::*;
-use rule::Rule;
+pub use rule::Rule;
+pub use scaffold::scaffold;
 pub use trial::{Trial, test};
 pub use tuning::Tuning;
 use world::World;
@@ -52,13 +57,31 @@ impl Rules {
     }
 
     fn new(rules: Vec<Rule>) -> Self {
-        let mut patterns = Vec::new();
-        for pattern in rules.iter().flat_map(|rule| &rule.cases).filter_map(|case| case.log.as_ref()) {
-            if !patterns.contains(pattern) {
-                patterns.push(pattern.clone());
-            }
+        let mut set = Self::default();
+        rules.iter().flat_map(|rule| &rule.cases).flat_map(|case| &case.log).for_each(|log| set.scan_for(log));
+        Self { rules, ..set }
+    }
+
+    fn scan_for(&mut self, pattern: &LogPattern) {
+        if !self.patterns.contains(pattern) {
+            self.patterns.push(pattern.clone());
         }
-        Self { rules, patterns }
+    }
+
+    pub(crate) fn all(&self) -> &[Rule] {
+        &self.rules
+    }
+
+    pub(crate) fn named(&self, id: &str) -> Result<&Rule, RuleError> {
+        self.rules.iter().find(|rule| rule.id == id).ok_or_else(|| {
+            let ids = || self.rules.iter().map(|rule| rule.id.as_str());
+            let sharing: Vec<_> = self.rules.iter().filter(|rule| rule.names().any(|name| name == id)).collect();
+            if sharing.is_empty() {
+                return Complaint::no_rule(id, ids()).into();
+            }
+            let help = mistake::suggest("", sharing.iter().map(|rule| rule.id.as_str()));
+            Complaint::new(format!("`{id}` stands for other rules, and has no file of its own"), help).into()
+        })
     }
 
     pub(crate) fn log_patterns(&self) -> &[LogPattern] {
@@ -72,8 +95,16 @@ impl Rules {
 }
 
 fn subject_named(name: &str) -> Result<&'static Schema, Complaint> {
-    subjects().find(|subject| subject.name == name).ok_or_else(|| {
-        let help = mistake::suggest(name, subjects().map(|subject| subject.name));
-        Complaint::new(format!("there is no subject `{name}`"), help)
-    })
+    subjects().find(|subject| subject.name == name).ok_or_else(|| Complaint::no_subject(name, subjects()))
+}
+
+/// The one of `schemas` that has this name.
+pub fn schema_named(schemas: &[&'static Schema], name: &str) -> Result<&'static Schema, RuleError> {
+    let schemas = || schemas.iter().copied();
+    schemas().find(|schema| schema.name == name).ok_or_else(|| Complaint::no_subject(name, schemas()).into())
+}
+
+/// The index of the field that has this name.
+pub fn field_named(schema: &Schema, name: &str) -> Result<usize, RuleError> {
+    schema.field(name).map(|(index, _)| index).ok_or_else(|| Complaint::no_field(schema, name).into())
 }

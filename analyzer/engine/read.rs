@@ -143,8 +143,8 @@ fn case(reader: &mut Reader, keys: &Keys, thresholds: &[Threshold]) -> Option<Ca
     let names = Names { subject: for_each, thresholds, captures: captures.as_deref(), eager };
 
     // A log rule's pattern may be all its condition.
-    let when = if log_subject(for_each) { keys.get("when") } else { keys.require(reader, "when", "'a condition'") };
-    let (subject_kind, subject_name) = subject(reader, keys.get("subject"), names);
+    let when = if is_log(for_each) { keys.get("when") } else { keys.require(reader, "when", "'a condition'") };
+    let [subject_kind, subject_name] = subject(reader, keys.get("subject"), names);
     let mut sentences = |key| each(keys.get(key)).iter().filter_map(|item| template(reader, item, names)).collect();
     let case = Case {
         headline: sentences("headline"),
@@ -169,13 +169,13 @@ fn case(reader: &mut Reader, keys: &Keys, thresholds: &[Threshold]) -> Option<Ca
     (reader.mistakes.len() == mistakes_before).then_some(case)
 }
 
-fn log_subject(subject: &Schema) -> bool {
+pub fn is_log(subject: &Schema) -> bool {
     subject.name == LogHits::SCHEMA.name
 }
 
 /// The pattern of a log rule, with the names that it captures.
 fn log(reader: &mut Reader, keys: &Keys, subject: &Schema, eager: bool) -> Option<(LogPattern, Vec<String>)> {
-    if !log_subject(subject) {
+    if !is_log(subject) {
         let complaint = Complaint::new("only a rule over `log` has a log pattern", "write `for_each = \"log\"`");
         return reader.fail(keys.own.get("log")?.span(), complaint);
     }
@@ -204,11 +204,11 @@ fn log(reader: &mut Reader, keys: &Keys, subject: &Schema, eager: bool) -> Optio
     Some((LogPattern { regex: reader.text(source)?.into(), group_by, window_secs }, pattern.captures))
 }
 
-fn subject(reader: &mut Reader, item: Option<&Item>, names: Names) -> (String, Option<Template>) {
-    let Some(table) = item.and_then(|item| reader.table(item)) else { return (names.subject.name.into(), None) };
+/// The kind and the name.
+fn subject(reader: &mut Reader, item: Option<&Item>, names: Names) -> [Option<Template>; 2] {
+    let Some(table) = item.and_then(|item| reader.table(item)) else { return [None, None] };
     reader.only_keys(table, &[&["kind", "name"]]);
-    let kind = prose(reader, table.get("kind")).unwrap_or_else(|| names.subject.name.into());
-    (kind, table.get("name").and_then(|item| template(reader, item, names)))
+    ["kind", "name"].map(|key| template(reader, table.get(key)?, names))
 }
 
 fn template(reader: &mut Reader, item: &Item, names: Names) -> Option<Template> {

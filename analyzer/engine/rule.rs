@@ -60,7 +60,7 @@ pub struct Case {
     pub for_each: &'static Schema,
     pub log: Option<LogPattern>,
     pub when: Option<Expression>,
-    pub subject_kind: String,
+    pub subject_kind: Option<Template>,
     pub subject_name: Option<Template>,
     pub headline: Vec<Template>,
     pub message: Vec<Template>,

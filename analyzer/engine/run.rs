@@ -71,7 +71,7 @@ struct Run<'a> {
     world: &'a World<'a>,
     evaluator: Evaluator<'a>,
     matches: Vec<Match<'a>>,
-    by_subject: FxHashMap<(&'a str, String), usize>,
+    by_subject: FxHashMap<(String, String), usize>,
 }
 
 impl<'a> Run<'a> {
@@ -91,20 +91,21 @@ impl<'a> Run<'a> {
     }
 
     fn record(&mut self, case: &'a Case, fact: &'a dyn Fact) {
-        let name = case.subject_name.as_ref().and_then(|name| name.fill(&mut self.evaluator, fact, None));
-        let name = name.or_else(|| fact.label().map(Cow::into_owned)).unwrap_or_default();
+        let mut fill = |template: &'a Option<Template>| template.as_ref()?.fill(&mut self.evaluator, fact, None);
+        let kind = fill(&case.subject_kind).unwrap_or_else(|| case.for_each.name.into());
+        let name = fill(&case.subject_name).or_else(|| fact.label().map(Cow::into_owned)).unwrap_or_default();
         let scope = fact.basis().and_then(|basis| basis.scope.as_deref());
-        match self.by_subject.entry((&case.subject_kind, name.clone())) {
+        match self.by_subject.entry((kind.clone(), name.clone())) {
             Entry::Occupied(earlier) => self.matches[*earlier.get()].absorb(case.severity, scope),
             Entry::Vacant(slot) => {
                 slot.insert(self.matches.len());
-                let finding = self.finding(case, fact, name);
+                let finding = self.finding(case, fact, kind, name);
                 self.matches.push(Match { rule: self.rule, case, finding });
             }
         }
     }
 
-    fn finding(&mut self, case: &'a Case, fact: &'a dyn Fact, subject: String) -> Finding {
+    fn finding(&mut self, case: &'a Case, fact: &'a dyn Fact, subject_kind: String, subject: String) -> Finding {
         let fix = match case.fix.as_ref().map(|fix| self.evaluator.value(fix, fact)) {
             Some(Ok(Value::Fact(fix))) => fix.downcast::<Fix>().cloned(),
             _ => None,
@@ -119,7 +120,7 @@ impl<'a> Run<'a> {
             scope: fact.basis().and_then(|basis| basis.scope.clone()),
             severity: case.severity,
             confidence: fact.basis().map_or(case.confidence, |basis| basis.confidence.max(case.confidence)),
-            subject_kind: case.subject_kind.clone(),
+            subject_kind,
             subject,
             message,
             remedy: paragraph(&case.remedy, &mut self.evaluator, fact),

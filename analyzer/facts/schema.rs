@@ -69,6 +69,15 @@ impl Type {
         matches!((self, T::ty()), (Self::Fact(this), Self::Fact(that)) if this.name == that.name)
     }
 
+    /// The fact that it is, or that it is a list or a map of.
+    pub fn schema(&self) -> Option<&'static Schema> {
+        match self {
+            Self::Fact(schema) => Some(schema),
+            Self::List(item) | Self::Map(item) => item.schema(),
+            _ => None,
+        }
+    }
+
     /// The type that holds values of both, if they can be compared.
     pub fn shared_with(&self, other: &Self) -> Option<Self> {
         match (self, other) {

@@ -1,14 +1,21 @@
 //! `whystuck rules`, and the options that choose the rules of an analysis.
 
+mod json;
+mod reference;
+
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 
-use super::output;
+pub use json::{emit_rows, to_json};
+
+use super::output::{self, TableArgs, TableFormat};
 use crate::facts::Facts;
 use crate::facts::config::Settings;
+use crate::model::Status;
 use crate::{Analyzer, Rules, Tuning, engine, phrase};
 
 /// Which rules to run.
@@ -60,6 +67,35 @@ pub struct RulesArgs {
 
 #[derive(Subcommand)]
 enum Command {
+    /// List the rules, with their thresholds
+    List {
+        #[command(flatten)]
+        table: TableArgs,
+        #[command(flatten)]
+        rules: RuleArgs,
+    },
+    /// Print a rule's file, to read it or to start a rule from it
+    Show {
+        /// The rule
+        id: String,
+        #[command(flatten)]
+        rules: RuleArgs,
+    },
+    /// Describe the subjects that rules run over, their fields, and the functions
+    Fields {
+        /// Only this subject
+        subject: Option<String>,
+        #[command(flatten)]
+        table: TableArgs,
+    },
+    /// Write ID.toml in the current folder: a working rule, to edit
+    New {
+        /// The name of the problem, such as slow-token-renewer
+        id: String,
+        /// What it runs over
+        #[arg(long, value_name = "SUBJECT", default_value = "log")]
+        for_each: String,
+    },
     /// Check rule files and run their examples
     Test {
         /// Folders or files of rules; without any, the built-in rules
@@ -70,12 +106,44 @@ enum Command {
 
 impl RulesArgs {
     pub fn run(self) -> Result<ExitCode> {
-        let text = match self.command {
-            Command::Test { paths } => test(&paths)?,
-        };
-        output::print(&text)?;
+        match self.command {
+            Command::List { table, rules } => return list(&rules.load()?, &table),
+            Command::Fields { subject, table } => return fields(subject.as_deref(), &table),
+            Command::Show { id, rules } => output::print(&rules.load()?.named(&id)?.place.file.text)?,
+            Command::New { id, for_each } => output::print(&new(&id, &for_each)?)?,
+            Command::Test { paths } => output::print(&test(&paths)?)?,
+        }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn list(rules: &Rules, table: &TableArgs) -> Result<ExitCode> {
+    match table.format {
+        TableFormat::Markdown => {
+            table.destination.write(&reference::rule_page(rules.all())).map(|()| ExitCode::SUCCESS)
+        }
+        format => emit_rows(reference::rule_table(rules.all(), format == TableFormat::Json), table, &[]),
+    }
+}
+
+fn fields(subject: Option<&str>, table: &TableArgs) -> Result<ExitCode> {
+    let tables = match subject {
+        Some(name) => vec![reference::fields(engine::schema_named(&reference::schemas(), name)?)],
+        None => reference::all_fields(),
+    };
+    match table.format {
+        TableFormat::Markdown => table.destination.write(&reference::field_page(&tables)).map(|()| ExitCode::SUCCESS),
+        _ => table.emit(tables, &[]),
+    }
+}
+
+fn new(id: &str, subject: &str) -> Result<String> {
+    let (text, path) = (engine::scaffold(id, subject)?, format!("{id}.toml"));
+    let written = std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
+    written.with_context(|| format!("cannot create {path}"))?;
+    Ok(format!(
+        "Wrote {path}. Edit it, and then:\n  whystuck rules test {path}\n  whystuck analyze BUNDLE --rules {path}\n"
+    ))
 }
 
 fn test(paths: &[PathBuf]) -> Result<String> {
@@ -86,7 +154,7 @@ fn test(paths: &[PathBuf]) -> Result<String> {
 /// A near miss that is quiet only because nothing could read it would prove nothing.
 fn read_example(rules: &Rules, files: &[(&str, &str)]) -> Result<(Facts, Settings), String> {
     let analysis = Analyzer::new(rules).analyze_texts(files);
-    match analysis.artifacts.iter().find(|artifact| artifact.status == crate::model::Status::Ignored) {
+    match analysis.artifacts.iter().find(|artifact| artifact.status == Status::Ignored) {
         Some(ignored) => Err(ignored.problem.clone().unwrap_or_default()),
         None => Ok((analysis.facts, analysis.settings)),
     }
