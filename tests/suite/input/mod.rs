@@ -23,7 +23,7 @@ pub const STARTED_MS: i64 = 1_790_000_000_000;
 /// A `/nodes` reply.
 pub fn nodes(prefix: &str, count: usize) -> String {
     let node = |number| {
-        json!({"rack": "/r", "state": "RUNNING", "id": format!("{prefix}-{number}:8041"), "numContainers": 0,
+        json!({"rack": "/r", "state": "RUNNING", "id": format!("{prefix}-{number}:8041"), "nodeHostName": "h", "numContainers": 0,
             "usedMemoryMB": 0, "availMemoryMB": 8192, "usedVirtualCores": 0, "availableVirtualCores": 8})
     };
     json!({"nodes": {"node": (0..count).map(node).collect::<Vec<_>>()}}).to_string()
@@ -40,7 +40,7 @@ pub fn apps(started_ms: i64, count: usize, secs: i64) -> String {
 
 /// An `/info` reply.
 pub fn info(started_ms: i64, role: &str) -> String {
-    json!({"clusterInfo": {"startedOn": started_ms, "haState": role, "hadoopVersion": "3.4.1"}}).to_string()
+    json!({"clusterInfo": {"startedOn": started_ms, "haState": role, "resourceManagerVersion": "3.4.1"}}).to_string()
 }
 
 /// A whole jstack of threads with these names.
