@@ -67,7 +67,8 @@ impl Units {
 fn scaled(amount: i64, suffixes: &[&str]) -> String {
     let step = (amount.unsigned_abs().max(1).ilog(1024) as usize).min(suffixes.len() - 1);
     let value = amount as f64 / 1024f64.powi(step as i32);
-    format!("{}{}", (value * 100.0).round() / 100.0, suffixes[step])
+    let precision = if value.abs() < 10.0 { 100.0 } else { 10.0 };
+    format!("{}{}", (value * precision).round() / precision, suffixes[step])
 }
 
 /// An amount for each type that is stated. In a use or an ask a missing type is zero; in a limit it is unlimited.

@@ -20,6 +20,7 @@ pub mod subjects;
 pub mod what_if;
 mod yunikorn;
 
+pub use fair::Spell;
 pub use subjects::SUBJECTS;
 pub use what_if::WhatIf;
 

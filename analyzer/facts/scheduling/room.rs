@@ -229,8 +229,13 @@ pub fn checks(replay: &Replay, demand: &Demand) -> (Vec<Check>, Vec<Check>) {
     };
     let found = spot.is_some();
     let sized = on_node(Gate::NodeSize, found || search.large_enough, search.largest_node, |node| &node.total);
-    let named =
-        if demand.only_on.is_empty() { demand.refused.iter().cloned().collect() } else { demand.only_on.clone() };
+    let hosts: BTreeSet<_> =
+        demand.refused.iter().map(|name| name.rsplit_once(':').map_or(&**name, |(host, _)| host)).collect();
+    let named: Vec<_> = if demand.only_on.is_empty() {
+        hosts.into_iter().collect()
+    } else {
+        demand.only_on.iter().map(String::as_str).collect()
+    };
     let accepts = found || search.acceptable || !search.large_enough;
     let placement =
         Check { detail: (!named.is_empty()).then(|| named.join(", ")), ..Check::plain(Gate::Placement, Some(accepts)) };

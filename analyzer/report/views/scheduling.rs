@@ -11,6 +11,7 @@ use crate::model::{Channel, ResourceType, Resources};
 use crate::{Analysis, phrase};
 
 mod explain;
+mod history;
 
 pub use explain::explain;
 
@@ -62,7 +63,7 @@ pub fn queues(analysis: &Analysis) -> Vec<Table> {
         table.notes.extend(jmx_caveat(&analysis.series).filter(|_| partition.name.is_empty()));
         (!table.rows.is_empty()).then_some(table)
     };
-    partitions.iter().filter_map(tree).collect()
+    partitions.iter().filter_map(tree).chain(history::history(analysis)).collect()
 }
 
 fn jmx_caveat(series: &Series) -> Option<String> {

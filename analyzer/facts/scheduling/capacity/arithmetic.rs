@@ -109,7 +109,12 @@ impl<'a> Sheet<'a> {
     }
 
     pub fn master_share(&self) -> f64 {
-        self.number(Key::MasterShare, self.share().and_then(|share| share.master_share), 0.1)
+        // A queue reports a share of zero for a label on which it has no capacity.
+        self.number(
+            Key::MasterShare,
+            self.share().and_then(|share| share.master_share).filter(|&share| share > 0.0),
+            0.1,
+        )
     }
 
     pub fn user_limit_factor(&self) -> f64 {

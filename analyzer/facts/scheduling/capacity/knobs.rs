@@ -39,7 +39,7 @@ pub fn for_check(replay: &Replay, check: &Check, demands: &[&Demand]) -> Option<
             user_knobs()?.into()
         }
         Gate::QueueMax => vec![maximum(&sheet, check, demands)?],
-        Gate::PartitionCapacity => vec![capacity_from_sibling(&sheet)?],
+        Gate::PartitionCapacity => vec![capacity_from_sibling(&sheet)?, master_share()],
         _ => Vec::new(),
     })
 }

@@ -140,7 +140,7 @@ fn share(layout: &Layout, queue: usize, partition: usize) -> Option<Share> {
         absolute_used_capacity: reported.absolute_used_capacity.or_else(|| of(total)),
         guarantee,
         fair_share: reported.fair_share.clone(),
-        maximum: layout.maximum(queue, partition).or(whole),
+        maximum: layout.maximum(queue, partition).filter(|maximum| !maximum.is_empty()).or(whole),
         used: held.allocated.clone(),
         reserved: reported
             .usage
