@@ -10,11 +10,8 @@ use crate::model::{Application, Ask, Attempt, Phase, ResourceType, Sample};
 use crate::parse::document::Element;
 
 pub fn read_list(element: Element, reading: &mut Reading) {
-    let sample = &mut reading.sample;
-    if element.is_nested() {
-        sample.some_applications_only = !element.each("app", |entry| add(entry, sample));
-    }
-    let applications = sample.applications.get_or_insert_default();
+    reading.sample.some_applications_only = reading.items(element, "app", add);
+    let applications = reading.sample.applications.get_or_insert_default();
     // An empty list is left out, so if the reply has asks at all, the other applications have none.
     if applications.iter().any(|application| application.asks.is_some()) {
         let visible = applications.iter_mut().filter(|application| application.submitted_ms.is_some());

@@ -41,6 +41,21 @@ struct Reading {
     from_jaxb: bool,
 }
 
+impl Reading {
+    /// Reads the items of a list's holder, and says whether it was cut short. Other programs' files have lists under
+    /// the same root keys, and must not pass for a cluster that has nothing.
+    fn items(&mut self, holder: Element, item: &str, add: fn(Element, &mut Sample)) -> bool {
+        let is_nested = holder.is_nested();
+        let whole = holder.fields(|key, value| match key {
+            _ if key == item => add(value, &mut self.sample),
+            // A namespace declaration.
+            "xmlns" | "xsi" => {}
+            _ => self.foreign = Some("not recognised"),
+        });
+        is_nested && !whole
+    }
+}
+
 /// One kind of document.
 struct Reply {
     kind: &'static str,
@@ -93,7 +108,6 @@ const AMBIGUOUS: &[(&str, &[&str])] = &[
     ("queueName", &["capacityScheduler"]),
     ("nodeId", &["finalAllocationState", "diagnostic"]),
     ("applicationId", &["application_"]),
-    ("nodes", &["nodeHostName", "\"nodes\":null", "\"nodes\": null", "{}", "{ }", "\"nodes\":\"\"", "<nodes"]),
     ("node", &["nodeHostName"]),
     ("app", &["application_"]),
     ("configuration", &["<property", "<configuration/>", "</configuration>"]),
@@ -116,8 +130,11 @@ fn reply_in(head: &str) -> Option<&'static Reply> {
     let confirmed = |key: &str| {
         AMBIGUOUS.iter().all(|(doubtful, words)| key != *doubtful || words.iter().any(|word| head.contains(word)))
     };
-    let has = |key: &&str| keys.iter().any(|found| found == key) && confirmed(key);
-    REPLIES.iter().find(|reply| reply.keys.iter().any(has))
+    let is_reply = |reply: &&Reply| {
+        let alone = !reply.wrapped || keys.len() == 1;
+        alone && keys.iter().any(|key| reply.keys.contains(&key.as_str()) && confirmed(key))
+    };
+    REPLIES.iter().find(is_reply)
 }
 
 fn read(text: &str, start: &Source, artifact: &mut Artifact) -> usize {

@@ -8,11 +8,8 @@ use crate::model::{Label, Node, ResourceType, Resources, Sample};
 use crate::parse::document::Element;
 
 pub fn read_list(element: Element, reading: &mut Reading) {
-    let sample = &mut reading.sample;
-    sample.nodes.get_or_insert_default();
-    if element.is_nested() {
-        sample.some_nodes_only = !element.each("node", |entry| add(entry, sample));
-    }
+    reading.sample.some_nodes_only = reading.items(element, "node", add);
+    reading.sample.nodes.get_or_insert_default();
 }
 
 pub fn read_one(element: Element, reading: &mut Reading) {
