@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 
 use super::input::InputArgs;
@@ -47,7 +47,12 @@ impl AnalyzeArgs {
     pub fn run(self) -> Result<ExitCode> {
         self.destination.check(&self.input.paths)?;
         let analysis = self.input.analyze_keeping_text(self.format == Format::Html)?;
-        let report = analysis.report();
+        let report = match &self.input.app {
+            Some(app) => analysis
+                .report_on(app)
+                .with_context(|| format!("the bundle has no application {app}; `whystuck show apps` lists those it has"))?,
+            None => analysis.report(),
+        };
         self.destination.write(&match self.format {
             Format::Table => terminal::report(&report, self.destination.prose_width()),
             Format::Json => json::pretty(&report),

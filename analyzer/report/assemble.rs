@@ -64,7 +64,7 @@ pub(super) fn finding_id(index: usize) -> String {
     format!("f{}", index + 1)
 }
 
-fn verdict_kind(kind: engine::VerdictKind) -> VerdictKind {
+pub(super) fn verdict_kind(kind: engine::VerdictKind) -> VerdictKind {
     match kind {
         engine::VerdictKind::Fault => VerdictKind::Fault,
         engine::VerdictKind::Limit => VerdictKind::Limit,
@@ -97,6 +97,7 @@ fn finding(index: usize, found: &engine::Finding, waits: &FxHashMap<&str, i64>) 
     Finding {
         id: finding_id(index),
         rule: found.rule.clone(),
+        title: found.title.clone(),
         severity: match found.severity {
             engine::Severity::Info => Severity::Info,
             engine::Severity::Warning => Severity::Warning,

@@ -1,9 +1,10 @@
 //! A reply to paste into a ticket, and tables, in the Markdown that GitHub, GitLab and most trackers read.
 
 use super::outline::{Cause, Group, Outline};
-use super::text::{clipped, some_of, visible, visible_lines};
+use super::text::{clipped, visible, visible_lines};
 use super::views::{Cell, Table};
 use super::*;
+use crate::phrase;
 
 /// A reply is read by a person: long lists are cut, and the JSON report has them whole.
 const SHOWN: usize = 5;
@@ -26,7 +27,7 @@ pub fn report(report: &Report) -> String {
 
     let damaged = outline.damaged.iter().map(|file| format!("{} {}", code(&file.path), escape(&file.fate())));
     let gaps = outline.gaps.iter().map(|gap| {
-        format!("{}, for want of {}", some_of(gap.rules.iter().map(|rule| code(rule)), SHOWN), escape(&gap.lacks()))
+        format!("{}, for want of {}", phrase::list(&gap.rules.iter().map(|rule| code(rule)).collect::<Vec<_>>(), SHOWN), escape(&gap.lacks()))
     });
     blocks.extend(section("Also noted", outline.notes.iter().map(summary), SHOWN));
     blocks.extend(section("Ruled out", report.ruled_out.iter().map(|clear| escape(&clear.title)), SHOWN_RULED_OUT));

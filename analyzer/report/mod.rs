@@ -8,6 +8,7 @@ pub(crate) mod diff;
 pub(crate) mod html;
 pub(crate) mod json;
 pub(crate) mod markdown;
+mod narrow;
 mod outline;
 pub(crate) mod terminal;
 pub(crate) mod text;

@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::text::{file_name, some_of};
+use super::text::file_name;
 use super::*;
 use crate::phrase;
 
@@ -123,33 +123,31 @@ impl<'a> Group<'a> {
 
     /// The subjects that `first` stands for.
     pub fn others(&self) -> String {
-        some_of(self.rest.iter().map(|finding| finding.subject.label()), 4)
+        phrase::list(&self.rest.iter().map(|finding| finding.subject.label()).collect::<Vec<_>>(), 4)
     }
 
     /// The whole group in a sentence or two.
     pub fn summary(&self) -> String {
         let Finding { rule, subject, message, .. } = self.first;
         let longest_wait = self.all().filter_map(|finding| finding.waited_secs).max().filter(|_| rule == STARVED);
+        let is_named = subject.name.is_empty() || matches!(&*subject.kind, "cluster" | "log") || message.contains(&subject.name);
+        let told = if is_named { message.clone() } else { format!("{}: {message}", subject.name) };
         match (self.rest.len(), longest_wait) {
-            (0, _) => message.clone(),
+            (0, _) => told,
             (_, Some(secs)) => format!("{} have waited for up to {}", self.subjects(), phrase::duration(secs)),
-            (more, None) => format!("{message} Likewise {}.", counted(more, &format!("more {}", subject.kind))),
+            (1 | 2, None) => format!("{told} Likewise {}.", self.others()),
+            (more, None) => format!("{told} Likewise {more} more."),
         }
     }
 }
 
-/// Subject kinds come from rule files, and some have an irregular plural.
 pub fn counted(number: usize, noun: &str) -> String {
-    match noun.strip_suffix('y') {
-        Some(stem) if number != 1 && !stem.ends_with(['a', 'e', 'o']) => format!("{number} {stem}ies"),
-        _ if number != 1 && noun.ends_with('s') => format!("{number} {noun}es"),
-        _ => phrase::count(number as i64, noun),
-    }
+    phrase::count(number as i64, noun)
 }
 
 impl Gap<'_> {
     pub fn lacks(&self) -> String {
-        some_of(&self.needs, 2)
+        phrase::list(&self.needs, 3)
     }
 }
 
@@ -175,9 +173,12 @@ impl Report {
 
     /// Where a piece of evidence is: `scheduler_info:412`, with as little of the path as tells the file apart.
     pub(super) fn place(&self, evidence: &Evidence) -> String {
-        let name = file_name(&evidence.path);
-        let namesakes = self.artifacts.iter().filter(|file| file_name(&file.path) == name).take(2).count();
-        let path = if namesakes > 1 { &evidence.path } else { name };
+        let whole = evidence.path.as_str();
+        let name = file_name(whole);
+        let namesakes: Vec<_> = self.artifacts.iter().filter(|file| file.path != whole && file.path.ends_with(name)).collect();
+        let mut tails = whole.rmatch_indices('/').map(|(slash, _)| &whole[slash..]);
+        let is_unique = |tail: &&str| namesakes.iter().all(|file| !file.path.ends_with(tail) && file.path != tail[1..]);
+        let path = tails.find(is_unique).map_or(whole, |tail| &tail[1..]);
         match (evidence.line, evidence.offset) {
             (0 | 1, 0) => path.into(),
             (0 | 1, offset) => format!("{path}@{offset}"),

@@ -61,20 +61,6 @@ pub fn wrap(line: &str, width: usize) -> Vec<&str> {
     lines
 }
 
-/// `a`, `a and b`, `a, b, c and 37 more`.
-pub fn some_of(items: impl IntoIterator<Item = impl AsRef<str>>, limit: usize) -> String {
-    let mut items = items.into_iter();
-    let mut named: Vec<String> = items.by_ref().take(limit).map(|item| item.as_ref().to_owned()).collect();
-    match items.count() {
-        0 => {}
-        more => named.push(format!("{more} more")),
-    }
-    match named.split_last() {
-        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
-        _ => named.concat(),
-    }
-}
-
 /// The text with a capital first letter.
 pub fn capitalised(text: &str) -> String {
     let mut characters = text.chars();

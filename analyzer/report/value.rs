@@ -185,6 +185,8 @@ pub struct Finding {
     pub id: String,
     /// The id of the rule.
     pub rule: String,
+    /// What the rule finds.
+    pub title: String,
     /// How much it matters.
     pub severity: Severity,
     /// How sure it is.

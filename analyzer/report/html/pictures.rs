@@ -9,7 +9,7 @@ use crate::facts::scheduling::subjects::{DemandFact, NodeFact, PartitionFact, Qu
 use crate::model::{ResourceType, Resources};
 use crate::phrase;
 use crate::report::outline::{counted, in_groups};
-use crate::report::text::{capitalised, masked, some_of};
+use crate::report::text::{capitalised, masked};
 use crate::report::views::Table;
 
 /// The tables below the pictures have every queue, and `explain` has every application's gates.
@@ -252,12 +252,12 @@ fn walk(alike: &[&DemandFact], facts: &Facts) -> Walk {
         let outcome = [Outcome::Binds, Outcome::Unknown].into_iter().find(has).unwrap_or(Outcome::Passed);
         (outcome.word(), same[0].gate.word())
     });
-    let names = alike.iter().filter(|demand| demand.named && alike.len() > 1).map(|demand| &demand.name);
+    let names = alike.iter().filter(|demand| demand.named && alike.len() > 1).map(|demand| &*demand.name);
     Walk {
         who: masked(&who),
         what: masked(&what),
         gates: chips.collect(),
         numbers: numbers.masked(),
-        members: masked(&some_of(names, usize::MAX)),
+        members: masked(&names.collect::<Vec<_>>().join(", ")),
     }
 }

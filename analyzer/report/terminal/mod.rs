@@ -5,9 +5,10 @@ mod grid;
 use anstyle::{AnsiColor, Style};
 
 use super::outline::{Cause, Gap, Group, Outline, counted};
-use super::text::{clipped, some_of, visible, wrap};
+use super::text::{clipped, visible, wrap};
 use super::views::{Cell, Table};
 use super::*;
+use crate::phrase;
 
 const PLAIN: Style = Style::new();
 const BOLD: Style = Style::new().bold();
@@ -137,7 +138,7 @@ impl Screen {
     }
 
     fn not_checked(&mut self, gap: &Gap) {
-        let rules = some_of(&gap.rules, SHOWN);
+        let rules = phrase::list(&gap.rules, SHOWN);
         self.item("Not checked: ", BOLD, &format!("{rules}, for want of {}.", gap.lacks()), PLAIN);
         if !gap.collect.is_empty() {
             self.item(" To collect: ", DIM, gap.collect, PLAIN);
