@@ -48,9 +48,9 @@ impl AnalyzeArgs {
         self.destination.check(&self.input.paths)?;
         let analysis = self.input.analyze_keeping_text(self.format == Format::Html)?;
         let report = match &self.input.app {
-            Some(app) => analysis
-                .report_on(app)
-                .with_context(|| format!("the bundle has no application {app}; `whystuck show apps` lists those it has"))?,
+            Some(app) => analysis.report_on(app).with_context(|| {
+                format!("the bundle has no application {app}; `whystuck show apps` lists those it has")
+            })?,
             None => analysis.report(),
         };
         self.destination.write(&match self.format {

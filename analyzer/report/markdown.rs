@@ -27,7 +27,11 @@ pub fn report(report: &Report) -> String {
 
     let damaged = outline.damaged.iter().map(|file| format!("{} {}", code(&file.path), escape(&file.fate())));
     let gaps = outline.gaps.iter().map(|gap| {
-        format!("{}, for want of {}", phrase::list(&gap.rules.iter().map(|rule| code(rule)).collect::<Vec<_>>(), SHOWN), escape(&gap.lacks()))
+        format!(
+            "{}, for want of {}",
+            phrase::list(&gap.rules.iter().map(|rule| code(rule)).collect::<Vec<_>>(), SHOWN),
+            escape(&gap.lacks())
+        )
     });
     blocks.extend(section("Also noted", outline.notes.iter().map(summary), SHOWN));
     blocks.extend(section("Ruled out", report.ruled_out.iter().map(|clear| escape(&clear.title)), SHOWN_RULED_OUT));

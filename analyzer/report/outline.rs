@@ -130,7 +130,8 @@ impl<'a> Group<'a> {
     pub fn summary(&self) -> String {
         let Finding { rule, subject, message, .. } = self.first;
         let longest_wait = self.all().filter_map(|finding| finding.waited_secs).max().filter(|_| rule == STARVED);
-        let is_named = subject.name.is_empty() || matches!(&*subject.kind, "cluster" | "log") || message.contains(&subject.name);
+        let is_named =
+            subject.name.is_empty() || matches!(&*subject.kind, "cluster" | "log") || message.contains(&subject.name);
         let told = if is_named { message.clone() } else { format!("{}: {message}", subject.name) };
         match (self.rest.len(), longest_wait) {
             (0, _) => told,
@@ -175,7 +176,8 @@ impl Report {
     pub(super) fn place(&self, evidence: &Evidence) -> String {
         let whole = evidence.path.as_str();
         let name = file_name(whole);
-        let namesakes: Vec<_> = self.artifacts.iter().filter(|file| file.path != whole && file.path.ends_with(name)).collect();
+        let namesakes: Vec<_> =
+            self.artifacts.iter().filter(|file| file.path != whole && file.path.ends_with(name)).collect();
         let mut tails = whole.rmatch_indices('/').map(|(slash, _)| &whole[slash..]);
         let is_unique = |tail: &&str| namesakes.iter().all(|file| !file.path.ends_with(tail) && file.path != tail[1..]);
         let path = tails.find(is_unique).map_or(whole, |tail| &tail[1..]);

@@ -58,6 +58,7 @@ function cluster(nodes, applications, name) {
   const folder = fs.mkdtempSync(path.join(scratch, "bundle-"));
   const node = Array.from({ length: nodes }, (_, number) => ({
     id: `worker-${number}:8041`,
+    nodeHostName: `worker-${number}`,
     state: "RUNNING",
     usedResource: { memory: 512 * number, vCores: 1 },
     availableResource: { memory: 512 * (nodes - number), vCores: 15 },

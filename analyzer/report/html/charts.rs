@@ -7,6 +7,7 @@ use crate::facts::logs::Lifeline;
 use crate::facts::series::Series;
 use crate::model::{Queue, ResourceType, Resources, Units, Usage};
 use crate::report::text::masked;
+use crate::report::views::timeline::charted;
 use crate::{Analysis, phrase};
 
 const MOST_TRENDS: usize = 12;
@@ -101,7 +102,7 @@ fn trends(series: &Series) -> Option<Trends> {
 }
 
 fn states(analysis: &Analysis) -> Option<States> {
-    let lifelines = analysis.facts.all::<Lifeline>().iter().take(40).collect::<Vec<_>>();
+    let lifelines = charted(analysis);
     let spans = || lifelines.iter().flat_map(|lifeline| &lifeline.spans);
     let (from, to) = (spans().map(|span| span.from_ms).min()?, spans().map(|span| span.to_ms).max()?);
     let part = |class, from_ms, to_ms: Option<i64>| Part {

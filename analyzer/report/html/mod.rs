@@ -124,7 +124,7 @@ impl Tables {
             applications: view(views::scheduling::applications),
             locks: view(views::threads::locks),
             threads: view(views::threads::threads),
-            timeline: view(views::timeline::timeline),
+            timeline: view(|analysis| vec![views::timeline::account(analysis)]),
             settings: view(views::config::config),
             files: view(views::files::files),
         }

@@ -98,7 +98,7 @@ fn a_reply_without_a_cause_asks_for_one_thing() {
 fn a_fingerprint_outlives_the_figures_but_not_the_subject() {
     let fingerprint = |cluster: Cluster| cluster.bundle().analyze().root().unwrap()["fingerprint"].clone();
     // Ticket systems store these: a change of the hash is a change of the contract.
-    assert_eq!(fingerprint(Cluster::default()), "FINGERPRINT");
+    assert_eq!(fingerprint(Cluster::default()), "eae74a76d081a8bb");
     assert_eq!(fingerprint(Cluster { waiting: 30, ..Cluster::default() }), fingerprint(Cluster::default()));
     assert_ne!(fingerprint(Cluster { queue: "adhoc", ..Cluster::default() }), fingerprint(Cluster::default()));
 }

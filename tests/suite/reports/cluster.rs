@@ -109,7 +109,8 @@ impl Cluster<'_> {
 fn node(number: i64) -> Value {
     let containers = if number == 0 { RUNNING } else { 0 };
     json!({
-        "id": format!("worker-{number:02}:8041"), "state": if number < 4 { "RUNNING" } else { "UNHEALTHY" },
+        "id": format!("worker-{number:02}:8041"), "nodeHostName": format!("worker-{number:02}"),
+        "state": if number < 4 { "RUNNING" } else { "UNHEALTHY" },
         "healthReport": if number < 4 { "" } else { "1/1 local-dirs usable space is below configured utilization" },
         "lastHealthUpdate": NOW_MS, "numContainers": containers, "totalResource": amount(NODE_MB, 16),
         "usedResource": amount(containers * MASTER_MB, containers),
