@@ -1,6 +1,6 @@
 //! Walks every demand through the captured cluster, and picks the gate to blame for each.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::demands::{self, Demand};
 use super::gate::{Check, Gate, Outcome};
@@ -35,7 +35,7 @@ pub fn walk_all(layout: &Layout, progress: &Progress) -> Vec<Walk> {
     let replay = Replay::new(layout, []);
     let walk = |mut demand: Demand| {
         demand.wait_secs = progress.wait_secs(&demand);
-        let gained = demand.application.and_then(|application| progress.gained_secs_ago(layout, application));
+        let gained = progress.gained_secs_ago(layout, &demand);
         let mut checks = replay.walk(&demand);
         blame_refusals(&demand, &mut checks);
         Walk {
@@ -46,6 +46,7 @@ pub fn walk_all(layout: &Layout, progress: &Progress) -> Vec<Walk> {
         }
     };
     let mut walks: Vec<_> = demands::gather(layout).into_iter().map(walk).collect();
+    prefer_limits_that_free_something(&mut walks);
     blame_masters(layout, &mut walks);
     walks
 }
@@ -96,6 +97,27 @@ fn blame_refusals(demand: &Demand, checks: &mut [Check]) {
             .iter_mut()
             .filter(|check| check.gate == Gate::Placement)
             .for_each(|check| check.outcome = Outcome::Binds);
+    }
+}
+
+/// Lifting one of two limits that bind together places nothing. If only one of them holds other work back by itself,
+/// that one is the cause, as when a queue at its maximum also has no ApplicationMaster share left.
+fn prefer_limits_that_free_something(walks: &mut [Walk]) {
+    let limits = |walk: &Walk| -> Vec<Check> {
+        walk.checks.iter().filter(|check| check.binds() && check.gate.is_limit()).cloned().collect()
+    };
+    let owner = |check: &Check, walk: &Walk| (check.gate, check.queue, check.user.clone(), walk.demand.partition);
+    let held: Vec<_> = walks
+        .iter_mut()
+        .filter(|walk| walk.gate().is_some_and(Gate::is_limit))
+        .map(|walk| (limits(walk), walk))
+        .collect();
+    let alone: FxHashSet<_> =
+        held.iter().filter(|(limits, _)| limits.len() == 1).map(|(limits, walk)| owner(&limits[0], walk)).collect();
+    for (limits, walk) in held {
+        if let Some(check) = limits.into_iter().find(|check| alone.contains(&owner(check, walk))) {
+            walk.cause = Some(check);
+        }
     }
 }
 

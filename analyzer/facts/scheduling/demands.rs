@@ -105,11 +105,12 @@ pub fn gather(layout: &Layout) -> Vec<Demand> {
             demands.extend(of_application(layout, application, queue, attempt, &statements));
         }
         // A list of applications may have been filtered, and does not say so.
-        let accounted_for = |&application: &usize| layout.applications[application].asks.is_some();
-        let listed =
-            layout.queue(queue).applications.is_none_or(|all| members.len() as i64 >= all) && !members.is_empty();
-        if demands.len() == before && !(listed && members.iter().all(accounted_for)) {
-            demands.extend(inferred::of_queue(layout, queue, &statements));
+        let counted = layout.queue(queue).applications;
+        let listed = counted.map_or(!members.is_empty(), |all| members.len() as i64 >= all);
+        let tells_asks = |&application: &usize| layout.applications[application].asks.is_some();
+        if !listed || demands.len() == before && !members.iter().all(tells_asks) {
+            let rest = inferred::of_queue(layout, queue, &demands[before..], &statements);
+            demands.extend(rest);
         }
     }
     layout.gates.refine(layout, &mut demands);

@@ -265,6 +265,11 @@ pub trait Gates {
         Reclaim::default()
     }
 
+    /// The setting that admits `more` submissions to a queue that is at its cap on them.
+    fn more_applications(&self, _layout: &Layout, _queue: usize, _more: i64) -> Option<(String, String)> {
+        None
+    }
+
     /// The setting that makes a first-in, first-out queue share fairly. `None` where order blocks nobody.
     fn fair_ordering(&self, _layout: &Layout, _queue: usize) -> Option<(String, String)> {
         None

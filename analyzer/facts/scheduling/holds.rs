@@ -108,6 +108,11 @@ impl Holds {
 }
 
 impl Hold {
+    /// All that it reserves.
+    pub fn amount(&self) -> Resources {
+        self.size.as_ref().map(|size| size.times(self.count)).unwrap_or_default()
+    }
+
     fn learn_from(&mut self, other: Self) {
         if self.application.is_none() || other.application.is_none() || self.application == other.application {
             self.application = self.application.take().or(other.application);

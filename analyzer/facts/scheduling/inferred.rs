@@ -6,16 +6,20 @@ use super::demands::{Demand, Stage, Statements};
 use super::layout::Layout;
 use crate::model::{Activity, QueueUser, Reason, ResourceType, Resources, Units};
 
-/// The queue's waiting masters and, from what is left of its pending total, its waiting workers.
-pub fn of_queue(layout: &Layout, queue: usize, statements: &Statements) -> Vec<Demand> {
+/// The queue's waiting masters and, from what is left of its pending total, its waiting workers, apart from
+/// the demands that are `known` from the applications that the bundle does list.
+pub fn of_queue(layout: &Layout, queue: usize, known: &[Demand], statements: &Statements) -> Vec<Demand> {
     let report = layout.queue(queue);
     let pending =
         |partition| layout.share(queue, partition)?.usage.pending.as_ref().filter(|pending| pending.any_positive());
     let partitions = 0..layout.partitions.len();
     let held_back = report.non_runnable_applications.unwrap_or(0).max(0);
-    let inactive = report.pending_applications.unwrap_or(0).max(0);
+    let inactive = report.pending_applications.or(report.unstarted_applications).unwrap_or(0).max(0);
     // The Fair Scheduler counts the applications that are not runnable among the pending ones.
     let inactive = if layout.gates.charges_reservations() { inactive } else { (inactive - held_back).max(0) };
+    let unknown =
+        |count: i64, stage| (count - known.iter().filter(|demand| demand.stage == stage).count() as i64).max(0);
+    let (held_back, inactive) = (unknown(held_back, Stage::NotRunnable), unknown(inactive, Stage::Inactive));
     let masters = held_back.saturating_add(inactive);
     let runs_masters = |&partition: &usize| {
         layout
@@ -38,6 +42,14 @@ pub fn of_queue(layout: &Layout, queue: usize, statements: &Statements) -> Vec<D
         let mut left = pending(partition).cloned().unwrap_or_default();
         let mut containers = report.pending_containers.filter(|&count| count > 0 && partition == 0);
         let shown = format!("{} has {left} pending, and {masters} of its applications have not started", report.path);
+        for demand in known.iter().filter(|demand| demand.partition == partition) {
+            let listed = demand
+                .application
+                .zip(demand.ask)
+                .and_then(|(at, ask)| layout.applications[at].asks.as_ref()?.get(ask));
+            left -= &listed.map_or(&demand.size, |ask| &ask.size).times(demand.count);
+            containers = containers.map(|containers| containers.saturating_sub(demand.count));
+        }
         let template = Demand {
             name: report.path.as_str().into(),
             queue,
@@ -58,7 +70,7 @@ pub fn of_queue(layout: &Layout, queue: usize, statements: &Statements) -> Vec<D
             left -= &size.times(masters);
             containers = containers.map(|containers| containers - masters);
             let master = Demand { size: layout.counted(&size), master: true, ..template.clone() };
-            demands.extend(waiting_masters(&report.users, master, held_back, inactive));
+            demands.extend(waiting_masters(&report.users, known, master, held_back, inactive));
         }
         if left.memory() > 0 && containers.is_none_or(|containers| containers > 0) {
             let (size, count) = split(layout, &left.at_least_zero(), containers);
@@ -69,10 +81,24 @@ pub fn of_queue(layout: &Layout, queue: usize, statements: &Statements) -> Vec<D
     demands
 }
 
-fn waiting_masters(users: &[QueueUser], master: Demand, held_back: i64, inactive: i64) -> Vec<Demand> {
+fn waiting_masters(
+    users: &[QueueUser],
+    known: &[Demand],
+    master: Demand,
+    held_back: i64,
+    inactive: i64,
+) -> Vec<Demand> {
     let only_user = users.first().filter(|_| users.len() == 1);
     let mut groups = vec![(Stage::NotRunnable, only_user, held_back)];
-    let of_users = users.iter().map(|user| (Stage::Inactive, Some(user), user.pending_applications.unwrap_or(0)));
+    let listed = |user: &QueueUser| {
+        known
+            .iter()
+            .filter(|demand| demand.stage == Stage::Inactive && demand.user.as_ref() == Some(&user.name))
+            .count() as i64
+    };
+    let of_users = users
+        .iter()
+        .map(|user| (Stage::Inactive, Some(user), user.pending_applications.unwrap_or(0).saturating_sub(listed(user))));
     if of_users.clone().try_fold(0i64, |sum, (_, _, count)| sum.checked_add(count)) == Some(inactive) {
         groups.extend(of_users);
     } else {

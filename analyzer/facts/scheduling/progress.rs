@@ -62,15 +62,15 @@ impl<'a> Progress<'a> {
         demand.wait_secs.into_iter().chain(self.gap_secs.filter(|_| is_new)).min()
     }
 
-    /// Seconds, at most, since the application last gained a container.
-    pub fn gained_secs_ago(&self, layout: &Layout, application: usize) -> Option<i64> {
-        let now = &layout.applications[application];
-        let grew = self
-            .earlier
-            .get(now.id.as_str())
-            .is_some_and(|then| then.containers.is_some() && now.containers > then.containers);
-        let logged = self.clock.last_allocation_ms(Some(&now.id)).map(|logged_ms| self.clock.age_secs(logged_ms));
-        let placed = layout.age_secs(now.kubernetes.pods.iter().filter_map(|pod| pod.since_ms).max());
-        [self.gap_secs.filter(|_| grew), logged, placed].into_iter().flatten().min()
+    /// Seconds, at most, since the demand's application last gained a container.
+    pub fn gained_secs_ago(&self, layout: &Layout, demand: &Demand) -> Option<i64> {
+        let now = demand.application.map(|application| &layout.applications[application]);
+        let containers =
+            self.earlier.get(&*demand.name).and_then(|then| then.containers).zip(now.and_then(|now| now.containers));
+        let grew = self.gap_secs.filter(|_| containers.is_some_and(|(then, now)| now > then));
+        let logged = self.clock.last_allocation_ms(Some(&demand.name)).map(|logged_ms| self.clock.age_secs(logged_ms));
+        let placed =
+            layout.age_secs(now.iter().flat_map(|now| &now.kubernetes.pods).filter_map(|pod| pod.since_ms).max());
+        [grew, logged, placed].into_iter().flatten().min()
     }
 }

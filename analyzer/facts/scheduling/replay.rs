@@ -102,9 +102,7 @@ impl<'a> Replay<'a> {
 
     /// Every gate for the demand's next container: the scheduler's own, between the shared ones.
     pub fn walk(&self, demand: &Demand) -> Vec<Check> {
-        let (mut checks, of_nodes) = room::checks(self, demand);
-        checks.extend(self.layout.gates.limits(self, demand));
-        checks.extend(of_nodes);
+        let mut checks = room::around(self, demand, self.layout.gates.limits(self, demand));
         // Where the numbers are missing, the scheduler's own word decides.
         for (reason, evidence) in demand.said.iter().filter(|_| self.is_as_configured() && self.charges.is_empty()) {
             let blamed = Gate::blamed_by(*reason).filter(|gate| gate.is_limit() || *gate == Gate::ClusterNodes);

@@ -162,8 +162,39 @@ pub fn is_own(hold: &Hold, demand: &Demand) -> bool {
     }
 }
 
+/// A scheduler's `limits`, between the shared gates.
+pub fn around(replay: &Replay, demand: &Demand, limits: Vec<Check>) -> Vec<Check> {
+    let (before, mut after) = checks(replay, demand);
+    if let Some(reached) = limits.iter().find_map(|limit| through_reservations(replay, demand, limit))
+        && let Some(reservation) = after.last_mut().filter(|reservation| !reservation.binds())
+    {
+        *reservation = reached;
+    }
+    before.into_iter().chain(limits).chain(after).collect()
+}
+
+/// Where reservations count as use, those of others can fill a limit that allocations leave open.
+fn through_reservations(replay: &Replay, demand: &Demand, limit: &Check) -> Option<Check> {
+    let (layout, room) = (replay.layout, replay.room.borrow());
+    let applies =
+        layout.gates.charges_reservations() && matches!(limit.gate, Gate::QueueMax | Gate::UserLimit) && !limit.binds();
+    let owner = limit.queue.filter(|_| applies)?;
+    let user_of = |hold: &Hold| layout.applications[layout.find_application(hold.application.as_ref()?)?].user.clone();
+    let is_charged = |hold: &&Hold| {
+        let below = hold.queue.is_some_and(|queue| layout.lineage(queue).any(|above| above == owner));
+        below
+            && hold.partition == demand.partition
+            && room.keeps_out(hold, demand)
+            && (limit.user.is_none() || user_of(hold) == limit.user)
+    };
+    let reserved = layout.holds.all.iter().filter(is_charged).map(Hold::amount).reduce(|sum, more| &sum + &more)?;
+    let check =
+        Check::within(Gate::Reservation, &demand.size, Some(limit.used.as_ref()? + &reserved), limit.limit.clone());
+    check.binds().then(|| check.of_queue(owner, &layout.queue(owner).source))
+}
+
 /// The shared gates that come before the scheduler's limits, and those that come after.
-pub fn checks(replay: &Replay, demand: &Demand) -> (Vec<Check>, Vec<Check>) {
+fn checks(replay: &Replay, demand: &Demand) -> (Vec<Check>, Vec<Check>) {
     let layout = replay.layout;
     let partition = &layout.partitions[demand.partition];
     let shape = Shape::of(demand);
@@ -194,7 +225,7 @@ pub fn checks(replay: &Replay, demand: &Demand) -> (Vec<Check>, Vec<Check>) {
     let mut kept_from_it = Resources::default();
     let holds = || layout.holds.all.iter().filter(|hold| hold.partition == demand.partition);
     for hold in holds().filter(|hold| room.keeps_out(hold, demand)) {
-        kept_from_it += &hold.size.as_ref().map(|size| size.times(hold.count)).unwrap_or_default();
+        kept_from_it += &hold.amount();
     }
     let mut unreserved = seen(match layout.gates.charges_reservations() && kept_from_it.any_positive() {
         true => Check::within(Gate::Reservation, &demand.size, used.map(|used| &used + &kept_from_it), total),

@@ -13,6 +13,7 @@ pub enum Key {
     UserLimitFactor,
     MinimumUserLimit,
     MaxParallelApps,
+    MaximumApplications,
     OrderingPolicy,
     DisablePreemption,
 }
@@ -35,6 +36,7 @@ impl Key {
             Self::UserLimitFactor => "user-limit-factor",
             Self::MinimumUserLimit => "minimum-user-limit-percent",
             Self::MaxParallelApps => "max-parallel-apps",
+            Self::MaximumApplications => "maximum-applications",
             Self::OrderingPolicy => "ordering-policy",
             Self::DisablePreemption => "disable_preemption",
         }

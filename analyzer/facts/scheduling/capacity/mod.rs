@@ -5,6 +5,8 @@ mod arithmetic;
 mod keys;
 mod knobs;
 
+use std::collections::BTreeSet;
+
 use arithmetic::Sheet;
 use keys::{Key, PREFIX};
 
@@ -64,6 +66,24 @@ impl Gates for Capacity {
         keys::accepts(layout, key, value)
     }
 
+    fn more_applications(&self, layout: &Layout, queue: usize, more: i64) -> Option<(String, String)> {
+        let cap = layout.queue(queue).max_applications.filter(|&cap| layout.queue(queue).applications >= Some(cap))?;
+        Some((Key::MaximumApplications.of(layout, queue, 0), cap.saturating_add(more).to_string()))
+    }
+
+    /// The queue dump does not say whose applications a cap holds back, but it does say which user is at a cap.
+    fn refine(&self, layout: &Layout, demands: &mut Vec<Demand>) {
+        let replay = Replay::new(layout, []);
+        for demand in demands.iter_mut().filter(|demand| demand.stage == Stage::NotRunnable && !demand.named) {
+            let users: BTreeSet<_> =
+                layout.all_leaves().flat_map(|leaf| &layout.queue(leaf).users).map(|user| &user.name).collect();
+            let mut capped = users.into_iter().filter(|user| {
+                user_parallel_applications(&replay, demand.queue, user).is_some_and(|check| check.binds())
+            });
+            demand.user = capped.next().filter(|_| capped.next().is_none()).cloned().or(demand.user.take());
+        }
+    }
+
     fn apply(&self) -> &'static str {
         "yarn rmadmin -refreshQueues"
     }
@@ -108,17 +128,14 @@ impl Gates for Capacity {
     }
 }
 
-/// Without a guarantee on a label the ApplicationMaster share there is zero at any percentage.
+/// Without a guarantee, the ApplicationMaster share of each user is zero at any percentage.
 fn partition_capacity(sheet: &Sheet, demand: &Demand) -> Check {
     let layout = sheet.replay.layout;
     let (queue, label) = (layout.queue(demand.queue), &layout.partitions[demand.partition].name);
     let accessible = label.is_empty()
         || queue.labels.as_ref().is_none_or(|labels| labels.iter().any(|one| one == "*" || one == label));
-    let limit = if demand.stage < Stage::Active && !label.is_empty() {
-        sheet.guarantee(demand.queue)
-    } else {
-        sheet.maximum(demand.queue)
-    };
+    let limit =
+        if demand.stage == Stage::Inactive { sheet.guarantee(demand.queue) } else { sheet.maximum(demand.queue) };
     let has_capacity =
         limit.as_ref().map(|limit| limit.memory() > 0).or_else(|| Some(sheet.share()?.absolute_max_capacity? > 0.0));
     let check = Check::plain(Gate::PartitionCapacity, if accessible { has_capacity } else { Some(false) });
@@ -126,48 +143,45 @@ fn partition_capacity(sheet: &Sheet, demand: &Demand) -> Check {
 }
 
 fn parallel_applications(replay: &Replay, demand: &Demand) -> Vec<Check> {
-    let layout = replay.layout;
-    let number = |value: &str| value.trim().parse::<i64>().ok().filter(|&cap| cap < i64::from(i32::MAX));
-    let runnable = |active: Option<i64>, pending: Option<i64>| active?.checked_add(pending?);
-    let mut checks = Vec::new();
-    for queue in layout.lineage(demand.queue) {
+    let (layout, leaf) = (replay.layout, replay.layout.queue(demand.queue));
+    let of_queue = |queue| {
         let key = Key::MaxParallelApps.of(layout, queue, 0);
-        let configured = || replay.setting(&key).or(replay.setting(&Key::MaxParallelApps.global())).and_then(number);
-        let cap =
-            replay.changed(&key).and_then(number).or(layout.queue(queue).max_running_applications).or_else(configured);
-        if cap.is_some() {
-            let leaves = layout.leaves(queue).into_iter().map(|leaf| layout.queue(leaf));
-            let running: Option<i64> =
-                leaves.map(|leaf| runnable(leaf.active_applications, leaf.pending_applications)).sum();
-            let running = running.map(|running| running + replay.started(queue, None));
-            checks.push(
-                Check::applications(Gate::RunningApps, running, cap).of_queue(queue, &layout.queue(queue).source),
-            );
-        }
-    }
-    if let Some(user) = &demand.user
-        && let Some(cap) = replay
-            .setting(&keys::user_parallel_apps(user))
-            .or(replay.setting(&keys::user_parallel_apps("")))
-            .and_then(number)
-    {
-        let entries =
-            layout.all_leaves().flat_map(|leaf| &layout.queue(leaf).users).filter(|entry| entry.name == *user);
-        let running: Option<i64> =
-            entries.map(|entry| runnable(entry.active_applications, entry.pending_applications)).sum();
-        let started = layout.lineage(demand.queue).last().map_or(0, |root| replay.started(root, Some(user)));
-        let check = Check::applications(Gate::UserRunningApps, running.map(|running| running + started), Some(cap))
-            .of_user(user);
-        checks.push(Check { source: Some(layout.queue(demand.queue).source.clone()), ..check });
-    }
-    // The queue dump counts the application as held by a cap even where the bundle lacks the cap itself.
-    if replay.is_as_configured() && checks.is_empty() && layout.queue(demand.queue).non_runnable_applications > Some(0)
-    {
-        checks.push(
-            Check::plain(Gate::RunningApps, Some(false)).of_queue(demand.queue, &layout.queue(demand.queue).source),
+        let configured = || cap(replay.setting(&key).or(replay.setting(&Key::MaxParallelApps.global())));
+        let cap = cap(replay.changed(&key)).or(layout.queue(queue).max_running_applications).or_else(configured)?;
+        let leaves = layout.leaves(queue).into_iter().map(|leaf| layout.queue(leaf));
+        let running = runnable(
+            leaves.map(|leaf| [leaf.active_applications, leaf.pending_applications]),
+            replay.started(queue, None),
         );
+        Some(Check::applications(Gate::RunningApps, running, Some(cap)).of_queue(queue, &layout.queue(queue).source))
+    };
+    let mut checks: Vec<_> = layout.lineage(demand.queue).filter_map(of_queue).collect();
+    checks.extend(demand.user.as_ref().and_then(|user| user_parallel_applications(replay, demand.queue, user)));
+    // The queue dump counts the application as held by a cap even where the bundle lacks the cap itself.
+    if replay.is_as_configured() && checks.is_empty() && leaf.non_runnable_applications > Some(0) {
+        checks.push(Check::plain(Gate::RunningApps, Some(false)).of_queue(demand.queue, &leaf.source));
     }
     checks
+}
+
+fn user_parallel_applications(replay: &Replay, leaf: usize, user: &str) -> Option<Check> {
+    let layout = replay.layout;
+    let cap = cap(replay.setting(&keys::user_parallel_apps(user)).or(replay.setting(&keys::user_parallel_apps(""))))?;
+    let entries = layout.all_leaves().flat_map(|leaf| &layout.queue(leaf).users).filter(|entry| entry.name == user);
+    let started = replay.started(layout.lineage(leaf).last()?, Some(user));
+    let running = runnable(entries.map(|entry| [entry.active_applications, entry.pending_applications]), started);
+    let check = Check::applications(Gate::UserRunningApps, running, Some(cap)).of_user(user);
+    Some(Check { source: Some(layout.queue(leaf).source.clone()), ..check })
+}
+
+/// The largest integer means no cap.
+fn cap(setting: Option<&str>) -> Option<i64> {
+    setting?.trim().parse().ok().filter(|&cap| cap < i64::from(i32::MAX))
+}
+
+/// A cap counts the applications that wait for the ApplicationMaster share as well as the active ones.
+fn runnable(active_and_pending: impl Iterator<Item = [Option<i64>; 2]>, started: i64) -> Option<i64> {
+    active_and_pending.flatten().try_fold(started, |sum, count| sum.checked_add(count?))
 }
 
 fn master_shares(sheet: &Sheet, demand: &Demand) -> [Check; 2] {

@@ -1,8 +1,8 @@
-//! Applications, and the submissions that were refused.
+//! Applications.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::{DemandFact, QueueFact, grouped};
+use super::{DemandFact, QueueFact};
 use crate::facts::scheduling::causes::Walk;
 use crate::facts::scheduling::layout::Layout;
 use crate::facts::schema::{subject, words};
@@ -133,81 +133,4 @@ pub fn applications(layout: &Layout, walks: &[Walk]) -> Vec<ApplicationFact> {
         }
     };
     layout.applications.iter().zip(demands).zip(&layout.queue_of).map(fact).collect()
-}
-
-subject! {
-    /// Applications of one queue that ended without ever holding a container, with the same diagnostics but for
-    /// their numbers. One that was submitted again under the same id is left out.
-    pub struct Rejection as "rejection" {
-        /// The latest of them.
-        pub name: String,
-        /// The queue that they were submitted to.
-        pub queue: Option<String>,
-        /// How many.
-        pub count: usize,
-        /// Their users.
-        pub users: Vec<String>,
-        /// The first line of the latest one's diagnostics.
-        pub reason: String,
-        /// Seconds since the latest ended.
-        pub age_secs: Option<i64>,
-        /// An application that was submitted to the queue later got in.
-        pub recovered: bool,
-    }
-}
-
-pub fn rejections(layout: &Layout) -> Vec<Rejection> {
-    let never_ran = |application: &Application| {
-        let failed = application.state == "FAILED"
-            && application.launched_ms.is_none()
-            && application.memory_mb_secs.is_none_or(|used| used == 0);
-        failed || application.state == "Rejected"
-    };
-    let (refused, admitted): (Vec<_>, Vec<_>) =
-        layout.applications.iter().partition(|application| never_ran(application));
-    if refused.is_empty() {
-        return Vec::new();
-    }
-    let resubmitted: FxHashSet<_> = admitted.iter().map(|application| &application.id).collect();
-    let reason = |application: &Application| {
-        application.diagnostics.as_deref().unwrap_or_default().trim().lines().next().unwrap_or_default().to_owned()
-    };
-    // Words that hold a digit or name the user differ between submissions that fail alike.
-    let shape = |application: &Application| -> Vec<String> {
-        let is_fixed = |word: &&str| {
-            !word.contains(|letter: char| letter.is_ascii_digit()) && Some(*word) != application.user.as_deref()
-        };
-        reason(application).split_whitespace().filter(is_fixed).map(str::to_owned).collect()
-    };
-    let refused = refused.into_iter().filter(|application| !resubmitted.contains(&application.id));
-    let fact = |alike: Vec<&Application>| {
-        let latest = alike.iter().max_by_key(|application| (application.submitted_ms, &application.id))?;
-        let users: std::collections::BTreeSet<_> =
-            alike.iter().filter_map(|application| application.user.clone()).collect();
-        let later = |other: &&Application| {
-            other.queue == latest.queue && other.user == latest.user && other.submitted_ms > latest.submitted_ms
-        };
-        Some(Rejection {
-            name: latest.id.clone(),
-            queue: latest.queue.clone(),
-            count: alike.len(),
-            users: users.into_iter().collect(),
-            reason: reason(latest),
-            age_secs: layout.age_secs(latest.finished_ms.or(latest.submitted_ms)),
-            recovered: admitted.iter().any(later),
-            basis: Basis {
-                scope: Some(alike.iter().map(|application| application.id.as_str().into()).collect()),
-                ..Basis::seen(vec![latest.source.shows(format!(
-                    "{} is {}: {}",
-                    latest.id,
-                    latest.state,
-                    reason(latest)
-                ))])
-            },
-        })
-    };
-    grouped(refused.map(|application| ((&application.queue, shape(application)), application)))
-        .into_iter()
-        .filter_map(fact)
-        .collect()
 }

@@ -167,7 +167,7 @@ pub fn lines(layout: &Layout, walks: &[Walk], progress: &Progress) -> Vec<Line> 
             front_share: used.share_of(held),
             front_asks,
             turns_over: progress
-                .gained_secs_ago(layout, at)
+                .gained_secs_ago(layout, &first.demand)
                 .filter(|&secs| secs <= RECENT_SECS)
                 .map(|_| true)
                 .or(ended_some),

@@ -7,6 +7,7 @@ mod demand;
 mod fairness;
 mod node;
 mod queue;
+mod rejection;
 mod reservation;
 mod scheduler;
 mod shortage;
@@ -43,7 +44,7 @@ pub const SUBJECTS: &[&Schema] = &[
     shortage::Shortage::SCHEMA,
     fairness::Shortfall::SCHEMA,
     fairness::Line::SCHEMA,
-    application::Rejection::SCHEMA,
+    rejection::Rejection::SCHEMA,
     Statement::SCHEMA,
 ];
 
@@ -58,7 +59,7 @@ pub fn state(layout: &Layout, walks: &[Walk], progress: &Progress, facts: &mut F
     }
     if sample.applications.is_some() {
         facts.put(application::applications(layout, walks));
-        facts.put(application::rejections(layout));
+        facts.put(rejection::rejections(layout));
         facts.put(fairness::lines(layout, walks, progress));
     }
     if sample.nodes.is_some() || !layout.queues.is_empty() {
