@@ -7,9 +7,7 @@ use std::{env, fs, io};
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=rules");
     let mut paths = Vec::new();
-    if Path::new("rules").exists() {
-        find_rules(Path::new("rules"), &mut paths)?;
-    }
+    find_rules(Path::new("rules"), &mut paths)?;
     paths.sort();
 
     let mut table = String::from("&[\n");

@@ -5,7 +5,7 @@ use std::ops::Range;
 use toml::de::DeTable;
 
 use super::example::Example;
-use super::expr::{Expression, Names, Pattern, Template, Threshold};
+use super::expr::{Expression, Names, Pattern, Template, Threshold, starts_with_subject};
 use super::mistake::Complaint;
 use super::reader::{Item, Reader, each};
 use super::rule::{Case, Link, Rule};
@@ -76,7 +76,14 @@ fn identifier(reader: &mut Reader, item: &Item) -> Option<String> {
 
 /// A text without placeholders, on one line.
 fn prose(reader: &mut Reader, item: Option<&Item>) -> Option<String> {
-    Some(reader.text(item?)?.trim().lines().map(str::trim).collect::<Vec<_>>().join(" "))
+    reader.compile(item?, |text| {
+        let Some((brace, _)) = text.match_indices('{').find(|&(brace, _)| starts_with_subject(&text[brace + 1..]))
+        else {
+            return Ok(text.trim().lines().map(str::trim).collect::<Vec<_>>().join(" "));
+        };
+        let help = "this text is the same for every finding: put values in `headline`, `message` or `remedy`";
+        Err(vec![(brace..brace + 1, Complaint::new("this key takes no placeholders", help))])
+    })
 }
 
 fn links(reader: &mut Reader, list: Option<&Item>) -> Vec<Link> {
@@ -166,7 +173,18 @@ fn case(reader: &mut Reader, keys: &Keys, thresholds: &[Threshold]) -> Option<Ca
         subject_kind,
         subject_name,
     };
+    if let Some((item, field)) = when.zip(rate_without_window(&case)) {
+        let message = format!("`log.{field}` is counted over a window, and this rule sets none");
+        reader.complain(item.span(), Complaint::new(message, "add `window_secs = 60` beside the pattern"));
+    }
     (reader.mistakes.len() == mistakes_before).then_some(case)
+}
+
+/// A rate that the condition reads, and that would always be absent.
+fn rate_without_window(case: &Case) -> Option<&'static str> {
+    case.log.as_ref().filter(|log| log.window_secs.is_none())?;
+    let mut read = case.when.as_ref()?.fields.iter().map(|&index| case.for_each.fields[index].name);
+    read.find(|field| ["peak", "recent"].contains(field))
 }
 
 pub fn is_log(subject: &Schema) -> bool {

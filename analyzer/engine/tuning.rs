@@ -15,6 +15,7 @@ use crate::facts::schema::Type;
 #[derive(Default)]
 pub struct Tuning {
     folders: Vec<PathBuf>,
+    without_built_in: bool,
     disabled: Vec<(String, Option<Place>)>,
     thresholds: Vec<Change>,
     mistakes: Vec<Mistake>,
@@ -36,6 +37,11 @@ impl Tuning {
     /// Switches off the rules with this id or in this group.
     pub fn disable(&mut self, name: &str) {
         self.disabled.push((name.into(), None));
+    }
+
+    /// Switches off every built-in rule, so that only the added ones run.
+    pub fn disable_built_in(&mut self) {
+        self.without_built_in = true;
     }
 
     /// Changes a threshold. `value` is written as in TOML, though a text needs no quotes.
@@ -72,7 +78,7 @@ impl Tuning {
 
     /// The built-in rules with every change made, or all the mistakes in the rules and in the changes.
     pub fn load(self) -> Result<Rules, RuleError> {
-        let Self { folders, disabled, thresholds, mut mistakes } = self;
+        let Self { folders, without_built_in, disabled, thresholds, mut mistakes } = self;
         let (mut rules, in_rules) = super::load::layers(&File::layers(true, &folders)?);
         mistakes.extend(in_rules);
         for change in thresholds {
@@ -83,6 +89,7 @@ impl Tuning {
             mistakes.push(Mistake { place: place.clone(), complaint: Complaint::no_rule(name, known()) });
         }
         rules.retain(|rule| !rule.names().any(|name| disabled.iter().any(|(disabled, _)| disabled == name)));
+        rules.retain(|rule| !(without_built_in && rule.place.file.built_in));
         RuleError::check(mistakes).map(|()| Rules::new(rules))
     }
 }

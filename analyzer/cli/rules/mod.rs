@@ -30,6 +30,9 @@ pub struct RuleArgs {
     /// Switch off rules, by id or by group
     #[arg(long, value_name = "ID", value_delimiter = ',', help_heading = HEADING)]
     disable: Vec<String>,
+    /// Run only the rules that were added
+    #[arg(long, help_heading = HEADING)]
+    no_built_in: bool,
     /// Change a rule's threshold; `whystuck rules list` names them
     #[arg(long, value_name = "ID.NAME=VALUE", value_parser = assignment, help_heading = HEADING)]
     threshold: Vec<[String; 3]>,
@@ -42,6 +45,9 @@ impl RuleArgs {
         let mut tuning = Tuning::default();
         if let Some(path) = &self.config {
             tuning.read(path)?;
+        }
+        if self.no_built_in {
+            tuning.disable_built_in();
         }
         self.rules.iter().for_each(|folder| tuning.add(folder));
         self.disable.iter().for_each(|name| tuning.disable(name));

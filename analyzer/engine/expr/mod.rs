@@ -17,7 +17,7 @@ pub use constant::Constant;
 pub use eval::{Evaluator, Gap, STEP_BUDGET, Stop};
 pub use functions::{FUNCTIONS, show};
 pub use pattern::Pattern;
-pub use template::Template;
+pub use template::{Template, starts_with_subject};
 
 use super::mistake::Complaint;
 use crate::facts::schema::{Schema, Type};

@@ -4,10 +4,11 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::Regex;
 use regex_syntax::ast::{self, Ast, GroupKind};
 
 use crate::engine::mistake::Complaint;
+use crate::model::log::LogPattern;
 
 pub struct Pattern {
     source: String,
@@ -45,8 +46,7 @@ impl Pattern {
     }
 
     fn regex(&self) -> &Result<Regex, regex::Error> {
-        // ASCII classes compile some fifteen times faster than Unicode's.
-        self.compiled.get_or_init(|| RegexBuilder::new(&self.source).unicode(false).build())
+        self.compiled.get_or_init(|| LogPattern::compile(&self.source))
     }
 }
 

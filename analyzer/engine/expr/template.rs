@@ -4,6 +4,7 @@ use super::functions::{printable, show};
 use super::{Evaluator, Expression, Faults, Names};
 use crate::engine::mistake::Complaint;
 use crate::facts::schema::Fact;
+use crate::facts::subjects;
 
 pub struct Template(Vec<Part>);
 
@@ -21,6 +22,11 @@ impl Template {
             let brace = at + found;
             let rest = &source[brace..];
             if rest.starts_with("{{") || rest.starts_with("}}") {
+                if rest.strip_prefix("{{").is_some_and(starts_with_subject) {
+                    let complaint =
+                        Complaint::new("`{{` is a literal brace", "write a value in single braces: `{a.b}`");
+                    faults.push((brace..brace + 2, complaint));
+                }
                 parts.push(Part::Text(unwrapped(&source[at..=brace])));
                 at = brace + 2;
                 continue;
@@ -64,6 +70,11 @@ impl Template {
         }
         Some(text)
     }
+}
+
+/// Whether `text` begins as `queue.name` does, and so was surely meant as an expression.
+pub fn starts_with_subject(text: &str) -> bool {
+    subjects().any(|subject| text.trim_start().strip_prefix(subject.name).is_some_and(|rest| rest.starts_with('.')))
 }
 
 fn placeholder(source: &str, names: Names) -> Result<Expression, Faults> {

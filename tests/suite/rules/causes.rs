@@ -1,0 +1,153 @@
+//! Outcomes, folding and the verdict.
+
+use serde_json::Value;
+
+use super::{analysis, assert_says, report, rules};
+use crate::support::Report;
+
+const ALWAYS: &str = "for_each = 'cluster'\nwhen = 'true'";
+const NEVER: &str = "for_each = 'cluster'\nwhen = 'false'";
+const NO_THREADS: &str = "for_each = 'thread'\nwhen = 'true'\nneeds = 'a thread dump'\ncollect = 'jstack -l PID'";
+
+/// Each rule is its id, its subject and condition, and further keys.
+fn run(written: &[(&str, &str, &str)]) -> Report {
+    let bodies: Vec<_> = written.iter().map(|(id, condition, keys)| (*id, format!("{condition}\n{keys}"))).collect();
+    report(&mut analysis(&rules(&bodies.iter().map(|(id, body)| (*id, body.as_str())).collect::<Vec<_>>())))
+}
+
+/// Each finding as `rule`, or as `rule<cause`.
+fn tree(report: &Report) -> Vec<String> {
+    let rule = |finding: &Value| finding["rule"].as_str().unwrap().to_owned();
+    let line = |finding: &Value| match report.findings().iter().find(|cause| cause["id"] == finding["caused_by"]) {
+        Some(cause) => format!("{}<{}", rule(finding), rule(cause)),
+        None => rule(finding),
+    };
+    report.findings().iter().map(line).collect()
+}
+
+fn summary(report: &Report) -> &str {
+    report.0["verdict"]["summary"].as_str().unwrap()
+}
+
+#[test]
+fn the_verdict_is_the_top_of_the_tree() {
+    let report = run(&[
+        ("symptom", ALWAYS, "rank = 1\nexplained_by = 'middle'"),
+        ("middle", ALWAYS, "rank = 2"),
+        ("top", ALWAYS, "rank = 3\nexplains = 'middle'\nverdict = 'limit'\nheadline = 'Top leads.'"),
+    ]);
+    assert_eq!(tree(&report), ["top", "middle<top", "symptom<middle"]);
+    assert_eq!((report.verdict(), summary(&report)), ("limit", "Top leads."));
+}
+
+#[test]
+fn the_lowest_rank_explains_and_the_summary_names_other_causes() {
+    let report = run(&[
+        ("a", ALWAYS, "rank = 20\nexplains = 'symptom'\nseverity = 'critical'"),
+        ("b", ALWAYS, "rank = 10\nexplains = 'symptom'"),
+        ("symptom", ALWAYS, ""),
+    ]);
+    assert_eq!(tree(&report), ["b", "symptom<b", "a"]);
+    assert_eq!(summary(&report), "Found b. There is more than one cause: see also a (cluster).");
+}
+
+#[test]
+fn equal_ranks_go_by_severity_and_then_by_what_they_explain() {
+    let causes =
+        [("a", ALWAYS, ""), ("b", ALWAYS, "explains = 'd'"), ("c", ALWAYS, "severity = 'critical'"), ("d", ALWAYS, "")];
+    assert_eq!(tree(&run(&causes)), ["c", "b", "d<b", "a"]);
+}
+
+#[test]
+fn a_cause_explains_only_what_its_scope_meets() {
+    let application = |number| format!("for_each = 'application'\nwhen = 'application.name.endsWith(\"{number}\")'");
+    let (seven, eight) = (application("0007"), application("0008"));
+    let report = run(&[
+        ("cause", &seven, "rank = 1\nexplains = ['same', 'other']"),
+        ("same", &seven, ""),
+        ("other", &eight, ""),
+    ]);
+    assert_eq!(tree(&report), ["cause", "same<cause", "other"]);
+}
+
+#[test]
+fn findings_about_one_subject_become_one_that_explains_for_all() {
+    let waiting = "for_each = 'application'\nwhen = 'application.phase == \"accepted\"'";
+    let keys = "explains = 'symptom'\nsubject = { kind = 'queue', name = '{application.queue}' }";
+    let report = run(&[("cause", waiting, keys), ("symptom", waiting, "")]);
+    assert_eq!(report.cause(), Some(("cause", "root.prod.etl")));
+    assert_eq!(tree(&report)[1..], ["symptom<cause"; 5]);
+}
+
+#[test]
+fn an_info_finding_never_explains_an_alarm() {
+    let report = run(&[("note", ALWAYS, "rank = 1\nseverity = 'info'\nexplains = 'alarm'"), ("alarm", ALWAYS, "")]);
+    assert_eq!(tree(&report), ["alarm", "note"]);
+}
+
+#[test]
+fn a_group_is_explained_only_from_a_lower_rank() {
+    let report = run(&[
+        ("early", ALWAYS, "rank = 1\ngroup = 'all-three'"),
+        ("middle", ALWAYS, "rank = 2\ngroup = 'all-three'\nexplains = 'all-three'"),
+        ("late", ALWAYS, "rank = 3\ngroup = 'all-three'"),
+    ]);
+    assert_eq!(tree(&report), ["early", "middle", "late<middle"]);
+}
+
+#[test]
+fn a_file_that_reports_as_a_rule_has_its_links() {
+    let report = run(&[
+        ("main", NO_THREADS, "explains = 'symptom'"),
+        ("side", ALWAYS, "reports_as = 'main'"),
+        ("symptom", ALWAYS, ""),
+    ]);
+    assert_eq!(tree(&report), ["main", "symptom<main"]);
+    assert_eq!(report.0["not_checked"], serde_json::json!([]));
+}
+
+#[test]
+fn a_finding_that_yields_is_an_alarm_only_alone() {
+    assert_eq!(run(&[("meek", ALWAYS, "yields = true")]).alarms(), ["meek"]);
+    assert_eq!(run(&[("meek", ALWAYS, "yields = true\nrank = 1"), ("other", ALWAYS, "")]).alarms(), ["other"]);
+}
+
+#[test]
+fn the_first_matching_case_wins() {
+    let cases = "[[case]]\nwhen = 'queue.leaf'\nseverity = 'info'\n[[case]]\nwhen = 'true'";
+    let report = run(&[("cased", "for_each = 'queue'", cases)]);
+    let alarms = report.findings().iter().filter(|finding| finding["severity"] == "warning");
+    assert_eq!(alarms.map(|finding| &finding["subject"]["name"]).collect::<Vec<_>>(), ["root", "root.prod"]);
+    assert_eq!(report.findings().len(), 7);
+}
+
+#[test]
+fn a_rule_is_not_checked_only_if_no_case_could_run_and_it_suits_the_scheduler() {
+    let report = run(&[
+        ("blind", NO_THREADS, ""),
+        ("foreign", NO_THREADS, "schedulers = 'yunikorn'"),
+        ("partly", NO_THREADS, &format!("[[case]]\n[[case]]\n{NEVER}")),
+        ("valueless", "for_each = 'queue'\nwhen = 'queue.parent.name == \"none\"'", "rank = 99"),
+    ]);
+    let entries = report.0["not_checked"].as_array().unwrap().iter();
+    let entries: Vec<_> =
+        entries.map(|entry| [&entry["rule"], &entry["needs"]].map(|text| text.as_str().unwrap())).collect();
+    assert_eq!(entries, [["blind", "a thread dump"], ["valueless", "a value for `queue.parent`"]]);
+}
+
+#[test]
+fn healthy_needs_a_rule_that_says_so_and_no_alarm() {
+    let healthy = ("fine", ALWAYS, "verdict = 'healthy'");
+    let report = run(&[healthy, ("note", ALWAYS, "severity = 'info'")]);
+    assert_eq!((report.verdict(), summary(&report), report.cause()), ("healthy", "Found fine.", None));
+    assert_eq!(tree(&report), ["note"]);
+    assert_eq!(run(&[healthy, ("alarm", ALWAYS, "")]).verdict(), "fault");
+}
+
+#[test]
+fn an_unknown_verdict_says_what_was_clear_and_what_to_collect() {
+    let report = run(&[("absent-cause", NEVER, ""), ("blind", NO_THREADS, "")]);
+    assert_eq!((report.verdict(), report.cause()), ("unknown", None));
+    assert_says(summary(&report), "absent-cause");
+    assert_says(summary(&report), "a thread dump: jstack -l PID");
+}
