@@ -51,6 +51,10 @@ impl File {
         EMBEDDED.iter().map(file).map(Arc::new).collect()
     }
 
+    pub fn is_trusted(&self) -> bool {
+        self.trusted_length.is_some()
+    }
+
     pub fn new(path: impl Into<String>, text: String) -> Arc<Self> {
         Arc::new(Self { path: path.into(), text: text.into(), built_in: false, trusted_length: None })
     }

@@ -43,9 +43,9 @@ pub fn inherit(rules: &mut [Rule]) {
 /// The mistakes in the links of the files that are not trusted.
 pub fn check(rules: &[Rule]) -> Vec<Mistake> {
     let known = || rules.iter().flat_map(Rule::names);
-    let is_new = |link: &Link| link.place.file.trusted_length.is_none();
+    let is_new = |link: &Link| !link.place.file.is_trusted();
     let mut mistakes = Vec::new();
-    for (index, rule) in rules.iter().enumerate().filter(|(_, rule)| rule.place.file.trusted_length.is_none()) {
+    for (index, rule) in rules.iter().enumerate().filter(|(_, rule)| !rule.place.file.is_trusted()) {
         for link in rule.explains.iter().chain(&rule.explained_by) {
             if is_new(link) && !known().any(|name| name == link.name) {
                 mistakes.push(link.place.has(Complaint::no_rule(&link.name, known())));

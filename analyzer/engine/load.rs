@@ -20,6 +20,7 @@ pub fn layers(layers: &[Vec<Arc<File>>]) -> (Vec<Rule>, Vec<Mistake>) {
     let mut rules: Vec<Rule> = by_id.into_values().collect();
     links::inherit(&mut rules);
     mistakes.extend(links::check(&rules));
+    mistakes.retain(|mistake| !in_trusted_file(mistake));
     rules.retain(|rule| !rule.cases.is_empty());
     (rules, mistakes)
 }
@@ -31,7 +32,7 @@ fn layer(files: &[Arc<File>], mistakes: &mut Vec<Mistake>) -> BTreeMap<String, R
     };
     let mut by_id = BTreeMap::<String, Rule>::new();
     for (rule, own_mistakes) in files.par_iter().map(read).collect::<Vec<_>>() {
-        mistakes.extend(own_mistakes.into_iter().filter(|mistake| !in_trusted_file(mistake)));
+        mistakes.extend(own_mistakes);
         let Some(rule) = rule else { continue };
         if let Some(first) = by_id.get(&rule.id) {
             let message = format!("{} already has the id `{}`", first.place.file.path, rule.id);
@@ -45,5 +46,5 @@ fn layer(files: &[Arc<File>], mistakes: &mut Vec<Mistake>) -> BTreeMap<String, R
 }
 
 fn in_trusted_file(mistake: &Mistake) -> bool {
-    mistake.place.as_ref().is_some_and(|place| place.file.trusted_length.is_some())
+    mistake.place.as_ref().is_some_and(|place| place.file.is_trusted())
 }

@@ -13,7 +13,6 @@ use super::{Severity, VerdictKind, subject_named};
 use crate::facts::logs::LogHits;
 use crate::facts::scheduling::fix::Fix;
 use crate::facts::schema::{Schema, Subject, Type};
-use crate::facts::subjects;
 use crate::model::log::LogPattern;
 
 const RULE_KEYS: &[&str] =
@@ -99,7 +98,7 @@ fn thresholds(reader: &mut Reader, table: Option<&Item>) -> Vec<Threshold> {
             "this is a key of the rule: move it above [thresholds]"
         } else if !name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_') {
             "use letters, digits and underscores: `min_wait_secs`"
-        } else if ["all", "config"].contains(&name) || subjects().any(|subject| subject.name == name) {
+        } else if ["all", "cluster", "config"].contains(&name) {
             "expressions already know that name: choose another"
         } else {
             thresholds.extend(reader.constant(item).map(|(value, ty)| Threshold { name: name.into(), ty, value }));
@@ -145,7 +144,7 @@ fn case(reader: &mut Reader, keys: &Keys, thresholds: &[Threshold]) -> Option<Ca
     let item = keys.require(reader, "for_each", "\"queue\"")?;
     let for_each =
         subject_named(reader.text(item)?).map_or_else(|complaint| reader.fail(item.span(), complaint), Some)?;
-    let eager = reader.file.trusted_length.is_none();
+    let eager = !reader.file.is_trusted();
     let (log, captures) = log(reader, keys, for_each, eager).unzip();
     let names = Names { subject: for_each, thresholds, captures: captures.as_deref(), eager };
 

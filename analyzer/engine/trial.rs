@@ -28,7 +28,7 @@ pub fn test(paths: &[impl AsRef<Path>], read_input: ReadInput) -> Result<Trial, 
     // Each rule runs alone, so that an example's log is scanned for its own patterns only.
     let tested: Vec<Rules> = rules
         .into_iter()
-        .filter(|rule| rule.place.file.trusted_length.is_none() && is_sound(&rule.place.file.path))
+        .filter(|rule| !rule.place.file.is_trusted() && is_sound(&rule.place.file.path))
         .map(|rule| Rules::new(vec![rule]))
         .collect();
 

@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use rustc_hash::FxHashSet;
+
 use super::expr::Stop;
 use super::rule::Rule;
 use super::run::{self, Match, Outcome};
@@ -34,7 +36,8 @@ pub fn diagnose<'a>(mut outcomes: Vec<(&'a Rule, Outcome<'a>)>) -> Diagnosis {
     let matches = fold::fold(matches);
 
     // Once one file has found an id, what the other files that report as it could not find is no news.
-    let unfound = |rule: &Rule| !matches.iter().any(|found| found.finding.rule == rule.reports_as);
+    let found_ids: FxHashSet<_> = matches.iter().map(|found| &found.rule.reports_as).collect();
+    let unfound = |rule: &Rule| !found_ids.contains(&rule.reports_as);
     clear.retain(|rule| unfound(rule));
     let not_checked: Vec<_> =
         not_checked.into_iter().filter(|(rule, _)| unfound(rule)).map(|(_, entry)| entry).collect();
