@@ -29,14 +29,19 @@ fn by_id<'r>(cause: &'r Rule, symptom: &'r Rule) -> Option<&'r Link> {
     forward.or_else(|| symptom.explained_by.iter().find(|link| names(link, cause)))
 }
 
-/// A file that reports as another rule takes on that rule's group and links.
+/// A file that reports as another rule takes on that rule's group and links, but for those that it reverses.
 pub fn inherit(rules: &mut [Rule]) {
     for heir in 0..rules.len() {
         let parent = rules.iter().position(|rule| rule.id == rules[heir].reports_as);
         let Some(Ok([heir, parent])) = parent.map(|parent| rules.get_disjoint_mut([heir, parent])) else { continue };
         heir.group = heir.group.take().or_else(|| parent.group.clone());
-        heir.explains.extend_from_slice(&parent.explains);
-        heir.explained_by.extend_from_slice(&parent.explained_by);
+        let kept = |links: &[Link], reversed: &[Link]| -> Vec<Link> {
+            links.iter().filter(|link| reversed.iter().all(|own| own.name != link.name)).cloned().collect()
+        };
+        let (symptoms, causes) =
+            (kept(&parent.explains, &heir.explained_by), kept(&parent.explained_by, &heir.explains));
+        heir.explains.extend(symptoms);
+        heir.explained_by.extend(causes);
     }
 }
 

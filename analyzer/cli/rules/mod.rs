@@ -160,8 +160,8 @@ fn test(paths: &[PathBuf]) -> Result<String> {
 /// A near miss that is quiet only because nothing could read it would prove nothing.
 fn read_example(rules: &Rules, files: &[(&str, &str)]) -> Result<(Facts, Settings), String> {
     let analysis = Analyzer::new(rules).analyze_texts(files);
-    match analysis.artifacts.iter().find(|artifact| artifact.status == Status::Ignored) {
-        Some(ignored) => Err(ignored.problem.clone().unwrap_or_default()),
-        None => Ok((analysis.facts, analysis.settings)),
+    if analysis.artifacts.iter().all(|artifact| artifact.status == Status::Ignored) {
+        return Err(analysis.artifacts.iter().find_map(|artifact| artifact.problem.clone()).unwrap_or_default());
     }
+    Ok((analysis.facts, analysis.settings))
 }

@@ -64,7 +64,7 @@ fn mistakes_in_expressions_are_placed_and_cured() {
     for case in [
         ["age_secs", "age_sec", "age_sec", "`age_secs`"],
         ["application.age_secs", "age_secs", "age_secs", "`application.age_secs`"],
-        ["application.age_secs", "queue.application_count", "queue", "`all.queue`"],
+        ["application.age_secs", "node.containers", "node", "`all.node`"],
         ["> min_secs", "> min_sec", "min_sec", "`min_secs`"],
         ["> min_secs", "== \"600\"", "==", "without quotes"],
         ["> min_secs", "= 600", "=", "`==`"],
