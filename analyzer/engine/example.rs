@@ -1,6 +1,6 @@
 //! A rule's own examples: inline facts or raw input, and the outcome that the author expects of them.
 
-use super::expr::{Stop, show};
+use super::expr::{Gap, Stop, show};
 use super::inline::InlineFact;
 use super::mistake::{Complaint, Mistake, Place};
 use super::reader::{Item, Reader, each};
@@ -92,6 +92,9 @@ impl Example {
                     matches[0].finding.message
                 ),
             ),
+            (Outcome::NotChecked(case, Stop::Absent(gap @ Gap::Field("log", _))), _) if case.log.is_some() => {
+                ("was not checked", format!("the example lacks {gap}; for a rate or an age, keep each line's time"))
+            }
             (Outcome::NotChecked(_, Stop::Absent(gap)), _) => ("was not checked", format!("the example lacks {gap}")),
             (Outcome::Foreign, _) => {
                 ("stayed quiet", "the example's scheduler is not among the rule's `schedulers`".into())

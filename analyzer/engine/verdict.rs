@@ -39,8 +39,7 @@ pub fn diagnose<'a>(mut outcomes: Vec<(&'a Rule, Outcome<'a>)>) -> Diagnosis {
     let found_ids: FxHashSet<_> = matches.iter().map(|found| &found.rule.reports_as).collect();
     let unfound = |rule: &Rule| !found_ids.contains(&rule.reports_as);
     clear.retain(|rule| unfound(rule));
-    let not_checked: Vec<_> =
-        not_checked.into_iter().filter(|(rule, _)| unfound(rule)).map(|(_, entry)| entry).collect();
+    not_checked.retain(|(rule, _)| unfound(rule));
 
     let doubt =
         || matches.iter().find(|found| found.case.verdict == VerdictKind::Unknown && !found.case.headline.is_empty());
@@ -50,7 +49,7 @@ pub fn diagnose<'a>(mut outcomes: Vec<(&'a Rule, Outcome<'a>)>) -> Diagnosis {
         }
         (None, Some(healthy)) => (VerdictKind::Healthy, None, healthy.finding.headline.clone()),
         (None, None) => {
-            let wanted = health_needs.as_ref().or(not_checked.first());
+            let wanted = health_needs.as_ref().or_else(|| most_wanted(&not_checked));
             (
                 VerdictKind::Unknown,
                 None,
@@ -60,6 +59,7 @@ pub fn diagnose<'a>(mut outcomes: Vec<(&'a Rule, Outcome<'a>)>) -> Diagnosis {
     };
     let findings = matches.into_iter().map(|found| found.finding).collect();
     let clear = clear.iter().map(|rule| Clear { rule: rule.id.clone(), title: rule.title.clone() }).collect();
+    let not_checked = not_checked.into_iter().map(|(_, entry)| entry).collect();
     Diagnosis { verdict, summary, root, findings, clear, not_checked }
 }
 
@@ -99,12 +99,22 @@ fn by_rule(tops: &[&Finding]) -> String {
     phrase::list(&named, NAMED)
 }
 
+/// What the most causes need in order to be checked; of equals, what the leading one needs.
+fn most_wanted<'a>(not_checked: &'a [(&Rule, NotChecked)]) -> Option<&'a NotChecked> {
+    let causes = || not_checked.iter().filter(|(rule, _)| names_a_cause(rule)).map(|(_, entry)| entry);
+    causes().min_by_key(|entry| Reverse(causes().filter(|other| other.needs == entry.needs).count()))
+}
+
+fn names_a_cause(rule: &Rule) -> bool {
+    let case = rule.main_case();
+    rule.id == rule.reports_as && case.verdict != VerdictKind::Unknown && case.severity > Severity::Info
+}
+
 fn no_cause(clear: &[&Rule], wanted: Option<&NotChecked>) -> String {
     let mut summary = String::from("This bundle shows no cause, and does not show that the cluster is healthy.");
-    let is_cause = |rule: &&&Rule| rule.id == rule.reports_as && rule.main_case().verdict != VerdictKind::Unknown;
-    let ids: Vec<_> = clear.iter().filter(is_cause).map(|rule| &rule.id).collect();
+    let ids: Vec<_> = clear.iter().filter(|rule| names_a_cause(rule)).map(|rule| &rule.id).collect();
     if !ids.is_empty() {
-        summary += &format!(" Clear: {}.", phrase::list(&ids, NAMED));
+        summary += &format!(" It has no sign of {}.", phrase::list(&ids, NAMED));
     }
     if let Some(NotChecked { needs, collect, .. }) = wanted {
         let how = if collect.is_empty() { ".".into() } else { format!(": {collect}") };

@@ -154,7 +154,8 @@ fn new(id: &str, subject: &str) -> Result<String> {
 
 fn test(paths: &[PathBuf]) -> Result<String> {
     let engine::Trial { rules, examples } = engine::test(paths, &read_example)?;
-    Ok(format!("ok: {}, {}\n", phrase::count(rules as i64, "rule"), phrase::count(examples as i64, "example")))
+    let noun = if paths.is_empty() { "built-in rule" } else { "rule" };
+    Ok(format!("ok: {}, {}\n", phrase::count(rules as i64, noun), phrase::count(examples as i64, "example")))
 }
 
 /// A near miss that is quiet only because nothing could read it would prove nothing.

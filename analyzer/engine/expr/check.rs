@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::functions::FUNCTIONS;
 use super::operators::Operator;
-use super::syntax::{Form, Syntax};
+use super::syntax::{Form, Syntax, word_at};
 use super::{Constant, Expression, Faults, LoopKind, Names, Node, Pattern};
 use crate::engine::mistake::{Complaint, closest, suggest};
 use crate::facts::cluster::Cluster;
@@ -375,6 +375,7 @@ impl<'a> Checker<'a> {
 }
 
 fn place(source: &str, near: usize, word: &str) -> Range<usize> {
+    let word = if word.is_empty() { word_at(source, near) } else { word };
     let occurrences = source.match_indices(word).map(|(start, _)| start..start + word.len());
     let distance = |span: &Range<usize>| span.start.saturating_sub(near).max(near.saturating_sub(span.end));
     occurrences.min_by_key(distance).unwrap_or(0..source.len())

@@ -122,6 +122,12 @@ fn appended(call: &cel::common::ast::CallExpr) -> Option<&IdedExpr> {
     list.elements.first()
 }
 
+/// The name or number that starts at this byte, if one does.
+pub fn word_at(source: &str, start: usize) -> &str {
+    let rest = source.get(start..).unwrap_or_default();
+    rest.split(|letter: char| !letter.is_alphanumeric() && letter != '_').next().unwrap_or_default()
+}
+
 /// The first syntax error, since the later ones follow from it.
 fn explain(source: &str, errors: &ParseErrors) -> (Range<usize>, Complaint) {
     let placed = errors.errors.iter().find(|error| error.pos.0 > 0).or(errors.errors.first());
@@ -129,7 +135,7 @@ fn explain(source: &str, errors: &ParseErrors) -> (Range<usize>, Complaint) {
     let earlier_lines = source.split_inclusive('\n').take((line - 1).max(0) as usize);
     let start = source.floor_char_boundary(earlier_lines.map(str::len).sum::<usize>() + (column - 1).max(0) as usize);
     let rest = &source[start..];
-    let word = rest.split(|letter: char| !letter.is_alphanumeric()).next().unwrap_or_default();
+    let word = word_at(source, start);
     let help = match word.to_ascii_lowercase().as_str() {
         "and" | "or" | "not" => "write `&&` for and, `||` for or, and `!` for not",
         _ if rest.starts_with("=~") => "match a regular expression with `text.matches('...')`",
@@ -140,6 +146,9 @@ fn explain(source: &str, errors: &ParseErrors) -> (Range<usize>, Complaint) {
         _ if message.contains("limit") => "split the rule into cases",
         _ => "look for an unclosed bracket or quote, or for a missing operator or operand",
     };
-    let message = message.trim_start_matches("Syntax error: ").replace("<EOF>", "the end");
+    let message = match message.trim_start_matches("Syntax error: ") {
+        message if message.contains("input '<EOF>'") => "it ends too soon",
+        message => message.trim_end_matches(" expecting <EOF>"),
+    };
     (start..start + word.len(), Complaint::new(format!("cannot read this expression: {message}"), help))
 }
