@@ -3,7 +3,7 @@
 /// What a code stands for. An application is free to return the positive ones for reasons of its own.
 pub fn exit_meaning(code: i64) -> Option<&'static str> {
     Some(match code {
-        -1000 => "it never started, usually because its files could not be localized",
+        -1000 => "it left no exit status: its files could not be localized, or it was never heard from",
         -100 => "it was released, or its node was lost",
         -101 => "its node's disks failed",
         -102 => "it was preempted",

@@ -45,8 +45,8 @@ fn json(bundle: &Bundle, arguments: &[&str]) -> Value {
 
 /// The rows of the account and of the chart.
 fn timeline(bundle: &Bundle, options: &[&str]) -> [Vec<Value>; 2] {
-    let tables = json(bundle, &[&["show", "timeline"], options].concat());
-    [0, 1].map(|index| tables[index]["rows"].as_array().cloned().unwrap_or_default())
+    let view = json(bundle, &[&["show", "timeline"], options].concat());
+    [0, 1].map(|index| view["tables"][index]["rows"].as_array().cloned().unwrap_or_default())
 }
 
 /// What each row of the account says, and how many events it stands for.

@@ -13,6 +13,8 @@ use crate::{Analysis, phrase};
 /// Like events that follow each other within this time share a row.
 const FOLD_MS: i64 = 5 * 60_000;
 const NAMED_SUBJECTS: usize = 2;
+/// The end of a log's name is what tells it from the others.
+const FILE_NAME_BYTES: usize = 26;
 
 /// One event, or a run of them.
 struct Entry<'a> {
@@ -174,12 +176,14 @@ fn row(entry: Entry) -> Vec<Cell> {
     };
     let lasting_secs = entry.to_ms.saturating_sub(entry.from_ms) / 1000;
     let Source { path, line, .. } = entry.source;
+    let file = path.rsplit('/').next().unwrap_or(path);
+    let (cut, file) = file.split_at(file.ceil_char_boundary(file.len().saturating_sub(FILE_NAME_BYTES)));
     vec![
         Cell::new(phrase::time(entry.from_ms).trim_end_matches(" UTC"), entry.from_ms),
-        Cell::new(if entry.count > 1 { phrase::duration(lasting_secs) } else { String::new() }, lasting_secs),
+        Cell::new(if lasting_secs > 0 { phrase::duration(lasting_secs) } else { String::new() }, lasting_secs),
         entry.count.into(),
         entry.what.as_ref().into(),
         Cell::new(about, all),
-        Cell::new(format!("{}:{line}", path.rsplit('/').next().unwrap_or(path)), format!("{path}:{line}")),
+        Cell::new(format!("{}{file}:{line}", if cut.is_empty() { "" } else { "…" }), format!("{path}:{line}")),
     ]
 }
