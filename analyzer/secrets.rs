@@ -142,7 +142,9 @@ fn value_of<'a>(before: &str, name: &str, after: &'a str, strength: Strength) ->
     if let Some(value) = quoted(rest) {
         return (is_assignment || is_flag || strength == Strength::Certain).then_some(value);
     }
-    let value = bare(rest, before.ends_with(['?', '&']));
+    let in_query = before.ends_with(['?', '&']);
+    // The start is enough to judge by, and keeps the work linear in a word that is full of cues.
+    let (value, whole) = (bare(start_of(rest, 128), in_query), || bare(rest, in_query));
     let starts_line = before.trim_end_matches(' ').chars().next_back().is_none_or(|last| last == '\n');
     match strength {
         // In JSON, only a string can be replaced.
@@ -151,9 +153,9 @@ fn value_of<'a>(before: &str, name: &str, after: &'a str, strength: Strength) ->
             (sign == ":").then(|| until(rest, |letter| matches!(letter, '\r' | '\n' | '"' | '\'' | '\\')))
         }
         Strength::Certain if is_assignment && starts_line && rest.len() < spaced.len() - sign.len() => Some(line(rest)),
-        Strength::Certain if is_assignment => Some(value),
-        _ if sign == "=" && !value.starts_with(['/', '[', '{']) || is_flag => Some(value),
-        _ => (looks_random(value) || sign == ":" && starts_line && line(rest) == value).then_some(value),
+        Strength::Certain if is_assignment => Some(whole()),
+        _ if sign == "=" && !value.starts_with(['/', '[', '{']) || is_flag => Some(whole()),
+        _ => (looks_random(value) || sign == ":" && starts_line && line(rest) == value).then(whole),
     }
 }
 
@@ -222,6 +224,10 @@ fn line(text: &str) -> &str {
     until(text, |letter| matches!(letter, '\r' | '\n')).split("</").next().unwrap_or_default()
 }
 
+fn start_of(text: &str, most_bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(most_bytes)]
+}
+
 fn until(text: &str, ends: impl Fn(char) -> bool) -> &str {
     text.split(ends).next().unwrap_or_default()
 }
@@ -255,7 +261,7 @@ fn following_word(text: &str, cue: Range<usize>) -> (Option<Range<usize>>, usize
 /// The password in `user:password`, or in Oracle's `user/password`. In a URL it ends at an `@`, and no path follows
 /// before that.
 fn after_user(text: &str, cue: Range<usize>) -> (Option<Range<usize>>, usize) {
-    let rest = &text[cue.end..text.floor_char_boundary(cue.end + 512)];
+    let rest = start_of(&text[cue.end..], 512);
     let word = bare(rest.trim_start_matches(['\'', '"']), false);
     let password = match &text[cue.clone()] {
         "://" | "jdbc:oracle:thin:" => word.rsplit_once('@').and_then(|(user_info, _)| {
@@ -270,8 +276,8 @@ fn after_user(text: &str, cue: Range<usize>) -> (Option<Range<usize>>, usize) {
 }
 
 fn private_key(text: &str, cue: Range<usize>) -> (Option<Range<usize>>, usize) {
-    let rest = &text[cue.end..];
-    let label = until(&rest[..rest.floor_char_boundary(40)], |letter| letter == '-');
+    let rest = start_of(&text[cue.end..], 16 << 10);
+    let label = until(start_of(rest, 40), |letter| letter == '-');
     let body = rest[label.len()..].trim_start_matches('-');
     let key = label.contains("PRIVATE KEY").then(|| until(body, |letter| matches!(letter, '"' | '<')));
     (key.map(|key| place(text, key.split("-----END").next().unwrap_or_default())), cue.end)

@@ -30,7 +30,7 @@ pub struct Limits {
 }
 
 pub(super) const DEFAULT: Limits = Limits {
-    max_inflated_bytes: 32 << 30,
+    max_inflated_bytes: 16 << 30,
     max_inflation: 500,
     max_entries: 100_000,
     max_nesting: 12,
@@ -112,15 +112,21 @@ impl<'a> Budget<'a> {
 
     /// Counts bytes that a decompressor gave.
     pub fn add_inflated(&self, bytes: u64) -> io::Result<()> {
-        let Limits { max_inflated_bytes, max_inflation, .. } = *self.limits;
+        let max_inflation = self.limits.max_inflation;
         let inflated = self.inflated.fetch_add(bytes, Relaxed) + bytes;
-        if inflated > max_inflated_bytes {
-            let limit = size(max_inflated_bytes);
-            self.refuse(format!("the bundle inflates to more than {limit}; --max-inflated-bytes raises the limit"));
-        } else if inflated > self.stored.load(Relaxed).saturating_mul(max_inflation).max(ANY_INFLATION_BYTES) {
+        if inflated > self.stored.load(Relaxed).saturating_mul(max_inflation).max(ANY_INFLATION_BYTES) {
             self.refuse(format!(
                 "the bundle inflates to more than {max_inflation} times its size; --max-inflation raises the limit"
             ));
+        }
+        self.allow_inflated(inflated)
+    }
+
+    /// Refuses the bundle if `bytes` are more than it may inflate to.
+    pub fn allow_inflated(&self, bytes: u64) -> io::Result<()> {
+        if bytes > self.limits.max_inflated_bytes {
+            let limit = size(self.limits.max_inflated_bytes);
+            self.refuse(format!("the bundle inflates to more than {limit}; --max-inflated-bytes raises the limit"));
         }
         self.check()
     }

@@ -9,7 +9,8 @@ use zip::result::ZipError;
 
 use super::folder::not_a_file;
 use super::limits::Budget;
-use super::readers::{describe, expecting, locked};
+use super::readers::{counted, describe, expecting, locked, peek};
+use super::signature::{self, Packing};
 use super::unpack::{ARCHIVE, Place, Walk};
 use crate::model::Artifact;
 
@@ -37,6 +38,18 @@ pub fn read(walk: &Walk, place: &Place, mut reader: impl Read + Seek + Clone + S
             walk.record(Artifact::unreadable(&inner.name, "unknown", ENCRYPTED));
         } else if !member.is_dir() {
             members.push((index, inner, member.size()));
+        }
+    }
+    // The index tells at once what would take long to find out by inflating. Heap dumps and their like are not read.
+    let total = |sizes: &mut dyn Iterator<Item = u64>| sizes.fold(0, u64::saturating_add);
+    if total(&mut members.iter().map(|(_, _, size)| *size)) > walk.budget.limits.max_inflated_bytes {
+        let is_read = |index: usize, inner: &Place| {
+            let start = archive.clone().by_index(index).map(|member| peek(member, signature::LENGTH).0);
+            !matches!(signature::packing(&inner.name, &start.unwrap_or_default()), Packing::Useless(_))
+        };
+        let read = members.iter().filter(|(index, inner, _)| is_read(*index, inner));
+        if walk.budget.allow_inflated(total(&mut read.map(|(_, _, size)| *size))).is_err() {
+            return;
         }
     }
     let open = |(index, inner, size): (usize, Place, u64)| match archive.clone().by_index(index) {
@@ -107,7 +120,7 @@ fn read_member(walk: &Walk, archive: &Place, reader: &mut impl BufRead) -> Resul
     } else if method == DEFLATE {
         let mut decoder = flate2::bufread::DeflateDecoder::new(reader);
         walk.open_inflated(&inner, &mut decoder);
-        io::copy(&mut super::readers::counted(decoder, |read| walk.budget.add_inflated(read)), &mut io::sink())?;
+        io::copy(&mut counted(decoder, |read| walk.budget.add_inflated(read)), &mut io::sink())?;
     } else {
         walk.record(Artifact::unreadable(&inner.name, ARCHIVE, "its length is known only to the archive's lost index"));
     }

@@ -66,7 +66,7 @@ impl CollectArgs {
         }
         let collection = collection?;
         output::save(&self.output, collection.zip()?)?;
-        output::print(&text::visible_lines(&text::masked(&summary(&collection, &self.output))))?;
+        output::print(&(text::visible_lines(&text::masked(&summary(&collection, &self.output))) + "\n"))?;
         Ok(ExitCode::SUCCESS)
     }
 
@@ -98,5 +98,5 @@ fn summary(collection: &Collection, path: &Path) -> String {
     if !collection.missing.is_empty() {
         summary += &format!("Not served, so give it to analyze too if you can: {}.\n", collection.missing.join(", "));
     }
-    summary + &format!("Next: whystuck analyze {path}\n")
+    summary + &format!("Next: whystuck analyze {path}")
 }
