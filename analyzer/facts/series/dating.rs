@@ -8,6 +8,7 @@ use crate::model::{Artifact, Channel, Sample};
 
 /// Fills in `taken_ms`: from the same file, else the same round of captures or folder, else the newest time inside.
 pub fn date(artifacts: &mut [Artifact]) {
+    forget_stopped_clocks(artifacts);
     let mut rounds: FxHashMap<(String, Vec<Token>), Batch> = FxHashMap::default();
     let mut folders: FxHashMap<String, Batch> = FxHashMap::default();
     let round_of = |path: &str| (naming::folder(path).to_owned(), naming::round(path));
@@ -21,7 +22,7 @@ pub fn date(artifacts: &mut [Artifact]) {
         }
     }
     for (name, folder) in &mut folders {
-        folder.taken_ms = folder.taken_ms.or(naming::collected_ms(name));
+        folder.taken_ms = folder.taken_ms.max(naming::collected_ms(name));
     }
     let mut dated: Vec<_> = folders.values().filter_map(|it| Some((it.newest_inside?, it.taken_ms?))).collect();
     dated.sort_unstable();
@@ -38,6 +39,22 @@ pub fn date(artifacts: &mut [Artifact]) {
         artifact.dated_by_guess = beside.is_none();
         for sample in artifact.samples.iter_mut().filter(|sample| is_undated(sample)) {
             sample.taken_ms = beside.or(from_inside).or(newest);
+        }
+    }
+}
+
+/// A queue dump is dated by the last scheduling cycle. Where two share that, either scheduling has stopped and the time
+/// says nothing of when they were taken, or they are copies; what lies beside them tells which.
+fn forget_stopped_clocks(artifacts: &mut [Artifact]) {
+    let is_dump =
+        |sample: &Sample| sample.queues.is_some() && sample.nodes.is_none() && sample.channel == Channel::Reply;
+    let mut dumps_at: FxHashMap<Option<i64>, usize> = FxHashMap::default();
+    let samples = || artifacts.iter().flat_map(|artifact| &artifact.samples);
+    samples().filter(|sample| is_dump(sample)).for_each(|dump| *dumps_at.entry(dump.taken_ms).or_default() += 1);
+    let has_other_clock = samples().any(|it| !is_dump(it) && it.channel != Channel::Log && it.taken_ms.is_some());
+    for sample in artifacts.iter_mut().flat_map(|artifact| &mut artifact.samples) {
+        if has_other_clock && is_dump(sample) && dumps_at[&sample.taken_ms] > 1 {
+            sample.taken_ms = None;
         }
     }
 }

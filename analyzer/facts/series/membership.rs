@@ -149,9 +149,13 @@ impl<'a> Identity<'a> {
             }
             let applications = || sample.applications.iter().flatten();
             let activities = sample.activities.iter().flatten();
-            identity.runs.add(applications().filter_map(|it| run(&it.id)), !sample.some_applications_only);
+            // A list may have been filtered, to applications that ended long ago or to the nodes that are lost.
+            if applications().any(|application| application.phase != Phase::Ended) {
+                identity.runs.add(applications().filter_map(|it| run(&it.id)), !sample.some_applications_only);
+            }
+            let usable = sample.nodes.iter().flatten().filter(|node| node.is_usable());
             identity.runs.add(activities.filter_map(|it| run(it.application.as_ref()?)), false);
-            identity.hosts.add(sample.nodes.iter().flatten().map(|node| node.host()), !sample.some_nodes_only);
+            identity.hosts.add(usable.map(|node| node.host()), !sample.some_nodes_only);
             let queues = sample.queues.iter().flatten().filter(|queue| queue.path.contains('.'));
             identity.queues.add(queues.map(|queue| last_name(&queue.path)), !sample.some_queues_only);
             let running = applications().filter(|application| application.phase == Phase::Running);

@@ -2,14 +2,18 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::has_state;
-use crate::model::{Application, Channel, Label, Node, Origin, Property, Queue, Sample};
+use super::{has_state, naming};
+use crate::model::{Application, Channel, Label, Node, Origin, Property, Queue, Sample, Scheduler};
 
 /// How long a view from JMX or a log is taken to describe the same moment as a reply.
 const SAME_MOMENT_MS: u64 = 5 * 60_000;
+
+/// How soon after one another the lists of a request that was made once for each state are saved.
+const SAME_REQUEST_MS: u64 = 60_000;
 
 /// Merges samples, given oldest first, into the latest state and what is left of the others.
 pub fn merge(mut samples: Vec<Sample>) -> (Sample, Vec<Sample>) {
@@ -63,10 +67,12 @@ trait Listed: Sized {
     /// The list, and whether it holds only some of the items.
     fn list(sample: &mut Sample) -> (&mut Option<Vec<Self>>, bool);
     fn id(&self) -> &str;
+    /// What a request can filter the list by.
+    fn state(&self) -> Option<&str>;
 }
 
 macro_rules! listed {
-    ($($item:ty: $list:ident, $some_only:ident, $id:ident;)*) => {$(
+    ($($item:ty: $list:ident, $some_only:ident, $id:ident, $state:expr;)*) => {$(
         impl Listed for $item {
             fn list(sample: &mut Sample) -> (&mut Option<Vec<Self>>, bool) {
                 (&mut sample.$list, sample.$some_only)
@@ -74,14 +80,18 @@ macro_rules! listed {
             fn id(&self) -> &str {
                 &self.$id
             }
+            fn state(&self) -> Option<&str> {
+                let state: fn(&Self) -> Option<&str> = $state;
+                state(self)
+            }
         }
     )*};
 }
 
 listed! {
-    Queue: queues, some_queues_only, path;
-    Node: nodes, some_nodes_only, id;
-    Application: applications, some_applications_only, id;
+    Queue: queues, some_queues_only, path, |_| None;
+    Node: nodes, some_nodes_only, id, |node| Some(&node.state);
+    Application: applications, some_applications_only, id, |application| Some(&application.state);
 }
 
 /// Takes the newest complete list, with the items of any partial list that is no older; and says whether the result
@@ -89,20 +99,22 @@ listed! {
 fn list<T: Listed>(samples: &mut [Sample]) -> (Option<Vec<T>>, bool) {
     let channels = samples.iter_mut().filter_map(|sample| T::list(sample).0.is_some().then_some(sample.channel));
     let Some(channel) = channels.min() else { return (None, false) };
-    let mut whole: Option<(Vec<T>, Option<i64>)> = None;
+    let mut whole: Option<Whole<T>> = None;
     let mut parts = Vec::new();
     for sample in samples.iter_mut().rev().filter(|sample| sample.channel == channel) {
-        let taken_ms = sample.taken_ms;
-        match (T::list(sample), &whole) {
-            ((list, false), None) => whole = list.take().map(|items| (items, taken_ms)),
+        let (taken_ms, path) = (sample.taken_ms, sample.source.path.clone());
+        let is_filterable = sample.origin.scheduler != Some(Scheduler::YuniKorn);
+        match (T::list(sample), &mut whole) {
+            ((list, false), None) => whole = list.take().map(|items| Whole::new(items, taken_ms, path)),
+            ((list, false), Some(whole)) if is_filterable => whole.add_other_states(list, taken_ms, &path),
             ((list, true), None) => parts.extend(list.take()),
-            ((list, true), Some((_, whole_ms))) if taken_ms == *whole_ms => parts.extend(list.take()),
+            ((list, true), Some(whole)) if taken_ms == whole.taken_ms => parts.extend(list.take()),
             _ => {}
         }
     }
     let some_only = whole.is_none();
     // Ids are compared between lists only: YuniKorn lists an application that ended and came back twice.
-    let lists = parts.into_iter().chain(whole.map(|(items, _)| items));
+    let lists = parts.into_iter().chain(whole.map(|whole| whole.items));
     let merged = lists.reduce(|newer, mut older| {
         let places: FxHashMap<_, _> = older.iter().enumerate().map(|(at, item)| (item.id().to_owned(), at)).collect();
         for item in newer {
@@ -114,6 +126,39 @@ fn list<T: Listed>(samples: &mut [Sample]) -> (Option<Vec<T>>, bool) {
         older
     });
     (merged, some_only)
+}
+
+/// The newest list that does not say that it is partial.
+struct Whole<T> {
+    items: Vec<T>,
+    taken_ms: Option<i64>,
+    path: Arc<str>,
+    /// The state that all its items are in, as in a reply to `?states=ACCEPTED`.
+    only_state: Option<String>,
+}
+
+impl<T: Listed> Whole<T> {
+    fn new(items: Vec<T>, taken_ms: Option<i64>, path: Arc<str>) -> Self {
+        let first = items.first().and_then(T::state);
+        let only_state = first.filter(|_| items.iter().all(|item| item.state() == first)).map(String::from);
+        Self { items, taken_ms, path, only_state }
+    }
+
+    /// Takes over what a filter seems to have kept out, from a list that was saved along with this one.
+    fn add_other_states(&mut self, list: &mut Option<Vec<T>>, taken_ms: Option<i64>, path: &str) {
+        let is_close = self.taken_ms.zip(taken_ms).is_none_or(|(a, b)| a.abs_diff(b) <= SAME_REQUEST_MS);
+        if self.only_state.is_none()
+            || list.is_none()
+            || !is_close
+            || naming::folder(path) != naming::folder(&self.path)
+        {
+            return;
+        }
+        let known: FxHashSet<String> = self.items.iter().map(|item| item.id().into()).collect();
+        let was_kept_out = |item: &T| item.state() != self.only_state.as_deref() && !known.contains(item.id());
+        let others = list.take_if(|items| items.iter().any(was_kept_out)).into_iter().flatten();
+        self.items.extend(others.filter(was_kept_out));
+    }
 }
 
 /// Adds what only JMX or a state dump tells about each queue. Settings hold for long; counts must be of the moment.

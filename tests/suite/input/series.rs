@@ -36,6 +36,14 @@ fn one_application_adds_to_a_list_and_does_not_replace_it() {
 }
 
 #[test]
+fn lists_that_were_requested_state_by_state_are_one_list() {
+    let accepted = apps(STARTED_MS, 1, 61).replace("RUNNING", "ACCEPTED").replace("_0001", "_0009");
+    let case = bundle().file("running", apps(STARTED_MS, 2, 60)).file("accepted", accepted);
+    let report = case.file("good", nodes("w", 3)).file("lost", nodes("x", 1).replace("RUNNING", "LOST")).analyze();
+    assert_eq!((count(&report, "applications"), count(&report, "nodes")), (Some(3), Some(4)));
+}
+
+#[test]
 fn the_same_file_twice_counts_once() {
     let dump = jstack(&["main", "worker"]);
     let report = bundle().file("dump", &dump).file("copy/dump.gz", super::gzip(dump.as_bytes())).analyze();
