@@ -83,7 +83,7 @@ fn read_replies<'a>(text: &str, scanner: impl Fn() -> &'a logs::Scanner, artifac
                 (format.read)(rest, &start, artifact)
             }
             Content::Error(error) => error.record(&start, artifact),
-            Content::EmptyList(length) => {
+            Content::Empty(length) => {
                 artifact.kind = "empty-reply";
                 length
             }

@@ -21,8 +21,8 @@ pub struct Found {
 pub enum Content {
     Document(&'static Format),
     Error(ErrorBody),
-    /// A bare `[]` of this length, which could be the reply of any endpoint.
-    EmptyList(usize),
+    /// A bare `[]`, `{}` or `null` of this length, which could be the reply of any endpoint.
+    Empty(usize),
     /// Neither a reply nor an error: perhaps a log.
     Text,
     /// Only a preamble.
@@ -61,7 +61,9 @@ pub fn find(text: &str) -> Found {
         let mut formats = [yarn::FORMATS, yunikorn::FORMATS, threads::FORMATS, logs::FORMATS].into_iter().flatten();
         match formats.find(|format| (is_bracketed || other_lines == 0) && (format.recognises)(head(start))) {
             Some(format) => return Found { offset: start, content: Content::Document(format) },
-            None if line == "[]" => return Found { offset: start, content: Content::EmptyList(line.len()) },
+            None if other_lines == 0 && ["[]", "{}", "null"].contains(&line) => {
+                return Found { offset: start, content: Content::Empty(line.len()) };
+            }
             None => other_lines += 1,
         }
         if let Some(length) = json_length(head(start)) {
