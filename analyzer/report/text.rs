@@ -70,3 +70,20 @@ pub fn capitalised(text: &str) -> String {
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wrapping_keeps_every_word_and_overflows_only_for_one_that_is_too_long() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let text: String = (0..random.usize(..60)).filter_map(|_| random.choice([' ', 'a', 'é', '漢', '\u{a0}'])).collect();
+            let width = random.usize(..20);
+            let lines = wrap(&text, width);
+            assert!(lines.iter().flat_map(|line| line.split_whitespace()).eq(text.split_whitespace()), "{text:?}");
+            assert!(lines.iter().all(|line| line.chars().count() <= width || !line.trim().contains(' ')), "{lines:?}");
+        }
+    }
+}

@@ -68,3 +68,25 @@ fn numbered<'a>(lines: impl Iterator<Item = &'a str>, first: u64, source: &Sourc
         |(number, text)| Line { number, text: clipped(text, LONGEST_LINE).into(), is_hit: number == source.line };
     (first..).zip(lines).map(line).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_cut_parts_a_secret_from_its_name() {
+        for separator in ["\n", "\r\n", ""] {
+            let filler = format!("<é>{}</é>{separator}", "x".repeat(90)).repeat(50);
+            let secret = ["<property>", "<name>store.password</name>", "<value>hunter2secret</value>", "</property>"];
+            let text = format!("{filler}{}{separator}{filler}", secret.join(separator));
+            let mut random = fastrand::Rng::with_seed(1);
+            for _ in 0..300 {
+                let offset = random.usize(..text.len());
+                let line = 1 + text.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count() as u64;
+                let lines = cut(&text, &Source { line, offset: offset as u64, ..Source::default() });
+                assert_eq!(lines.iter().filter(|line| line.is_hit).count(), 1, "at {offset}");
+                assert!(lines.iter().all(|line| !line.text.contains("secret")), "at {offset}");
+            }
+        }
+    }
+}

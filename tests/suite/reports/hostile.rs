@@ -1,26 +1,34 @@
 //! Names and secrets from a bundle, in every command and format.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use super::cluster::{Cluster, deadlock};
 use super::{assert_has, printed};
-use crate::support::{Bundle, bundle, whystuck};
+use crate::support::{bundle, whystuck};
 
 /// Markup, Markdown, shell, a terminal's colour and title sequences, and a change of direction.
 const NAME: &str = "<script>x</script>[a](b)**c**|`d`$(e);'f'\u{1b}[31m\u{1b}]0;g\u{7}\u{9b}\u{202e}h";
 const RAW: [char; 4] = ['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}'];
 
+const SECRET: &str = "password=hunter2secret";
+const SITE: &str = "<configuration>\n<property>\n<name>ssl.server.keystore.password</name>\n\
+    <value>hunter2secret</value>\n</property>\n</configuration>\n";
+
 /// What each command prints in each of its formats, by its arguments.
-fn outputs(bundle: &Bundle, queue: &str) -> BTreeMap<String, String> {
-    let (queue, empty) = (format!("root.{queue}"), Cluster { waiting: 0, ..Cluster::default() }.bundle());
-    let views = ["queues", "nodes", "apps", "config", "threads", "locks", "timeline", "files"];
-    let others =
-        [vec!["analyze"], vec!["triage"], vec!["explain", &queue], vec!["diff", empty.path().to_str().unwrap()]];
-    let commands = views.map(|view| vec!["show", view]).into_iter().chain(others);
-    let runs =
-        commands.flat_map(|start| ["table", "json", "markdown"].map(|format| [&start[..], &["-f", format]].concat()));
-    runs.chain([vec!["analyze", "-f", "html"]]).map(|run| (run.join(" "), printed(&run, bundle))).collect()
-}
+static OUTPUTS: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| {
+    let name = format!("{NAME} {SECRET}");
+    let bundle = Cluster { queue: NAME, user: &name, job: &name, ..Cluster::default() }.bundle();
+    let bundle = bundle.file("jstack", deadlock(&name)).file("yarn-site.xml", SITE).file(SECRET, "?");
+    let (queue, calm) = (format!("root.{NAME}"), Cluster { waiting: 0, ..Cluster::default() }.bundle());
+    let calm = calm.file("yarn-site.xml", SITE.replace("secret", "other"));
+
+    let commands = [&["analyze"][..], &["show", "locks"], &["triage"], &["diff", calm.path().to_str().unwrap()]];
+    let runs = commands.iter().flat_map(|start| ["table", "json", "markdown"].map(|format| [start, &["-f", format][..]].concat()));
+    // The page has the tables of the other views.
+    let runs = runs.chain([vec!["analyze", "-f", "html"], vec!["explain", &queue], vec!["show", "config", "-f", "json"]]);
+    runs.map(|run| (run.join(" "), printed(&run, &bundle))).collect()
+});
 
 /// Markdown without its fenced blocks and code spans, inside which nothing has a meaning.
 fn prose(markdown: &str) -> String {
@@ -42,9 +50,8 @@ fn prose(markdown: &str) -> String {
 
 #[test]
 fn names_stay_text() {
-    let bundle = Cluster { queue: NAME, user: NAME, job: NAME, ..Cluster::default() }.bundle();
-    let outputs = outputs(&bundle.file("jstack", deadlock(NAME)), NAME);
-    for (run, output) in &outputs {
+    let outputs = &*OUTPUTS;
+    for (run, output) in outputs {
         assert!(!output.contains(RAW), "{run}:\n{output}");
         if run.ends_with("markdown") {
             let prose = prose(output);
@@ -62,12 +69,7 @@ fn names_stay_text() {
 
 #[test]
 fn secrets_are_masked() {
-    let secret = "password=hunter2secret";
-    let site = "<configuration>\n<property>\n<name>ssl.server.keystore.password</name>\n<value>hunter2secret</value>\n\
-        </property>\n</configuration>\n";
-    let bundle = Cluster { job: secret, user: secret, ..Cluster::default() }.bundle();
-    let bundle = bundle.file("jstack", deadlock(secret)).file("yarn-site.xml", site).file(secret, "?");
-    for (run, output) in outputs(&bundle, "etl") {
+    for (run, output) in &*OUTPUTS {
         assert!(!output.contains("hunter2"), "{run}:\n{output}");
     }
 }
