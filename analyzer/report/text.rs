@@ -79,7 +79,8 @@ mod tests {
     fn wrapping_keeps_every_word_and_overflows_only_for_one_that_is_too_long() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
-            let text: String = (0..random.usize(..60)).filter_map(|_| random.choice([' ', 'a', 'é', '漢', '\u{a0}'])).collect();
+            let text: String =
+                (0..random.usize(..60)).filter_map(|_| random.choice([' ', 'a', 'é', '漢', '\u{a0}'])).collect();
             let width = random.usize(..20);
             let lines = wrap(&text, width);
             assert!(lines.iter().flat_map(|line| line.split_whitespace()).eq(text.split_whitespace()), "{text:?}");

@@ -24,9 +24,12 @@ static OUTPUTS: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| {
     let calm = calm.file("yarn-site.xml", SITE.replace("secret", "other"));
 
     let commands = [&["analyze"][..], &["show", "locks"], &["triage"], &["diff", calm.path().to_str().unwrap()]];
-    let runs = commands.iter().flat_map(|start| ["table", "json", "markdown"].map(|format| [start, &["-f", format][..]].concat()));
+    let runs = commands
+        .iter()
+        .flat_map(|start| ["table", "json", "markdown"].map(|format| [start, &["-f", format][..]].concat()));
     // The page has the tables of the other views.
-    let runs = runs.chain([vec!["analyze", "-f", "html"], vec!["explain", &queue], vec!["show", "config", "-f", "json"]]);
+    let runs =
+        runs.chain([vec!["analyze", "-f", "html"], vec!["explain", &queue], vec!["show", "config", "-f", "json"]]);
     runs.map(|run| (run.join(" "), printed(&run, &bundle))).collect()
 });
 
