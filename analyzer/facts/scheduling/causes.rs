@@ -12,6 +12,9 @@ use crate::facts::Confidence;
 use crate::facts::schema::words;
 use crate::model::{Evidence, Reason, Resources};
 
+/// From this share of a type, what is free is the gap between one container's end and the next one's start.
+const CROWDED: f64 = 0.95;
+
 /// One demand with all its gates.
 pub struct Walk {
     pub demand: Demand,
@@ -46,6 +49,7 @@ pub fn walk_all(layout: &Layout, progress: &Progress) -> Vec<Walk> {
         }
     };
     let mut walks: Vec<_> = demands::gather(layout).into_iter().map(walk).collect();
+    blame_crowding(&mut walks);
     prefer_limits_that_free_something(&mut walks);
     blame_masters(layout, &mut walks);
     walks
@@ -97,6 +101,29 @@ fn blame_refusals(demand: &Demand, checks: &mut [Check]) {
             .iter_mut()
             .filter(|check| check.gate == Gate::Placement)
             .for_each(|check| check.outcome = Outcome::Binds);
+    }
+}
+
+/// A capture of a full partition can fall just after a container ended. If the demands that pass every gate want more
+/// than that gap, it is room that they all lack, and lifting a limit would place nothing more.
+fn blame_crowding(walks: &mut [Walk]) {
+    let mut wanted = FxHashMap::<usize, Resources>::default();
+    for Walk { demand, .. } in walks.iter().filter(|walk| walk.cause.is_none()) {
+        *wanted.entry(demand.partition).or_default() += &demand.size.times(demand.count);
+    }
+    for walk in walks.iter_mut().filter(|walk| walk.gate().is_none_or(Gate::is_limit)) {
+        let Some(room) = walk.checks.iter_mut().find(|check| check.gate == Gate::PartitionRoom) else { continue };
+        let (Some(wanted), Some(used), Some(total)) = (wanted.get(&walk.demand.partition), &room.used, &room.limit)
+        else {
+            continue;
+        };
+        let mut short = Check::within(Gate::PartitionRoom, wanted, Some(used.clone()), Some(total.clone())).short;
+        short
+            .retain(|kind| walk.demand.size.get(kind) > 0 && used.get(kind) as f64 >= CROWDED * total.get(kind) as f64);
+        if !short.is_empty() {
+            (room.outcome, room.short) = (Outcome::Binds, short);
+            walk.cause = Some(room.clone());
+        }
     }
 }
 

@@ -39,6 +39,19 @@ fn a_limit_is_not_blamed_while_the_cluster_is_full() {
 }
 
 #[test]
+fn a_full_cluster_caught_just_after_a_container_ended_is_still_full() {
+    let report = cluster(1, 100, &[leaf("etl", 1.0)], &[running("etl", 96, (2, 30))]).analyze();
+    assert_eq!(report.cause(), Some(("cluster-full", "")));
+}
+
+#[test]
+fn a_queue_at_its_maximum_is_one_cause_although_its_master_share_is_used_up_too() {
+    let applications = [App { master: 4, ..running("etl", 36, (4, 5)) }, accepted("etl", 2)];
+    let report = cluster(4, 25, &[Leaf { maximum: 0.4, ..leaf("etl", 0.2) }], &applications).analyze();
+    assert_eq!(report.alarms(), ["queue-max-capacity", "starved-application"]);
+}
+
+#[test]
 fn a_few_seconds_at_a_limit_raise_no_alarm() {
     let young = App { age_secs: 5, ..accepted("etl", 2) };
     let report = cluster(4, 25, &two_queues(), &[App { master: 10, ..running("etl", 0, (0, 0)) }, young]).analyze();

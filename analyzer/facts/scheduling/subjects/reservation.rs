@@ -36,7 +36,9 @@ subject! {
         pub stranded: Option<Resources>,
         /// How long it has stood, at most.
         pub age_secs: Option<i64>,
-        /// Others' work that only reservations keep waiting, and that would fit here.
+        /// Waiting cannot help its holder, so it will never be met.
+pub hopeless: bool,
+/// Others' work that only reservations keep waiting, and that would fit here.
         pub would_fit: Waiting,
         /// The share of the partition that is allocated, in the type that this work finds scarcest.
         pub used_ratio: Option<f64>,
@@ -93,6 +95,7 @@ pub fn reservations(layout: &Layout, walks: &[Walk]) -> Vec<ReservationFact> {
             stranded,
             age_secs: layout.age_secs(hold.since_ms).or_else(|| own.iter().filter_map(|walk| walk.stalled_secs).max()),
             used_ratio: victims.first().and_then(|walk| Scarcity::of(layout, walk)).map(|scarcity| scarcity.used_ratio),
+            hopeless: !own.is_empty() && own.iter().all(|walk| walk.gate().is_some_and(Gate::is_incurable)),
             would_fit,
             basis: Basis {
                 evidence,
