@@ -6,6 +6,8 @@ use crate::facts::series::Series;
 use crate::model::Artifact;
 use crate::model::log::{Change, FURTHEST_ZONE_MS, Log, zone_offset_ms};
 
+const MINUTE_MS: i64 = 60_000;
+
 /// The bundle's logs, each with the way from its clock to UTC.
 pub struct Clock<'a> {
     pub logs: Vec<Placed<'a>>,
@@ -75,6 +77,24 @@ impl<'a> Clock<'a> {
         let last =
             |log: &Log| application.map_or(log.last_allocation_ms, |id| log.last_allocations_ms.get(id).copied());
         self.of_scheduler().filter_map(|placed| Some(last(placed.log)? - placed.offset_ms)).max()
+    }
+
+    /// Containers allocated in a minute, over the ten minutes before the capture or as many as the log covers.
+    /// `None` unless the scheduler's log reaches the capture.
+    pub fn allocations_per_min(&self) -> Option<f64> {
+        let to_ms = self.scheduler_end_ms().min(self.now_ms).filter(|&to_ms| self.age_secs(to_ms) <= 120)?;
+        let start_ms = self.of_scheduler().filter_map(|placed| Some(placed.span_ms()?.0)).min()?;
+        let from_ms = start_ms.max(to_ms.saturating_sub(10 * MINUTE_MS));
+        // Files that overlap count the same containers.
+        let mut minutes = FxHashMap::default();
+        for placed in self.of_scheduler() {
+            let all = placed.log.allocations_by_minute.iter().map(|(at_ms, count)| (at_ms - placed.offset_ms, *count));
+            for (at_ms, count) in all.filter(|(at_ms, _)| at_ms + MINUTE_MS > from_ms && *at_ms <= to_ms) {
+                minutes.entry(at_ms).and_modify(|most: &mut i64| *most = count.max(*most)).or_insert(count);
+            }
+        }
+        let length_ms = to_ms.saturating_sub(from_ms);
+        (length_ms >= MINUTE_MS).then(|| minutes.values().sum::<i64>() as f64 * MINUTE_MS as f64 / length_ms as f64)
     }
 
     fn of_scheduler(&self) -> impl Iterator<Item = &Placed<'a>> {

@@ -77,6 +77,8 @@ pub struct Log {
     pub events: Vec<Event>,
     pub hits: Vec<Hits>,
     pub last_allocation_ms: Option<i64>,
+    /// How many containers were allocated in each of the last minutes that saw any, by the minute's start.
+    pub allocations_by_minute: BTreeMap<i64, i64>,
     /// When each application that had not ended was last given a container.
     pub last_allocations_ms: BTreeMap<String, i64>,
 }

@@ -18,6 +18,8 @@ const MAX_OTHERS: usize = 8_000;
 const MAX_OPEN: usize = 50_000;
 /// Preemption takes the youngest containers, so only those need their start to be remembered.
 const YOUNGEST: usize = 64;
+/// A log is often copied hours after the rest of its bundle.
+const COUNTED_MINUTES: usize = 24 * 60;
 /// A shorter wait is ordinary scheduling.
 const NOTABLE_WAIT_MS: i64 = 3_000;
 
@@ -142,6 +144,10 @@ impl Ledger {
             }
             Signal::Allocated { application, key } => {
                 self.log.last_allocation_ms = self.log.last_allocation_ms.max(Some(at_ms));
+                *self.log.allocations_by_minute.entry(at_ms - at_ms.rem_euclid(60_000)).or_default() += 1;
+                if self.log.allocations_by_minute.len() > COUNTED_MINUTES {
+                    self.log.allocations_by_minute.pop_first();
+                }
                 self.settle(&application, &key, at_ms);
                 let youngest = &mut self.live(application).youngest;
                 youngest.truncate(YOUNGEST - 1);
