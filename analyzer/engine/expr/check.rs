@@ -3,16 +3,16 @@
 
 use std::ops::Range;
 
+use super::advice::{lost_fraction, mismatch_help, no_function, not_a_condition};
 use super::functions::FUNCTIONS;
 use super::operators::Operator;
 use super::syntax::{Form, Syntax, word_at};
 use super::{Constant, Expression, Faults, LoopKind, Names, Node, Pattern};
-use crate::engine::mistake::{Complaint, closest, suggest};
+use crate::engine::mistake::{Complaint, closest};
 use crate::facts::cluster::Cluster;
 use crate::facts::logs::LogHits;
 use crate::facts::schema::{Field, Subject, Type};
 use crate::facts::subjects;
-use crate::model::Resources;
 
 pub fn lower(source: &str, tree: &Syntax, names: Names) -> Result<Expression, Faults> {
     let mut checker = Checker {
@@ -34,19 +34,9 @@ pub fn lower(source: &str, tree: &Syntax, names: Names) -> Result<Expression, Fa
     }
 }
 
-pub fn not_a_condition(ty: &Type) -> Complaint {
-    let help = match ty {
-        Type::Int | Type::Float => "compare it with a number: `... > 0`",
-        Type::Text | Type::Word(_) => "compare it with a text: `... == 'word'`",
-        Type::List(_) | Type::Map(_) => "test its length, `size(...) > 0`, or its items, `.exists(x, ...)`",
-        _ => "test one of its fields, or ask whether it is there with `has(...)`",
-    };
-    Complaint::new(format!("a condition must be true or false, and this is {ty}"), help)
-}
-
-struct Typed {
+pub struct Typed {
     node: Node,
-    ty: Type,
+    pub ty: Type,
 }
 
 impl Typed {
@@ -54,7 +44,7 @@ impl Typed {
         matches!((&self.node, &self.ty), (Node::Binary(Operator::Divide, _), Type::Int))
     }
 
-    fn literal_text(&self) -> Option<&str> {
+    pub fn literal_text(&self) -> Option<&str> {
         if let Node::Constant(Constant::Text(text)) = &self.node { Some(text) } else { None }
     }
 
@@ -379,47 +369,4 @@ fn place(source: &str, near: usize, word: &str) -> Range<usize> {
     let occurrences = source.match_indices(word).map(|(start, _)| start..start + word.len());
     let distance = |span: &Range<usize>| span.start.saturating_sub(near).max(near.saturating_sub(span.end));
     occurrences.min_by_key(distance).unwrap_or(0..source.len())
-}
-
-fn lost_fraction() -> Complaint {
-    Complaint::new("`/` between whole numbers drops the fraction", "write `ratio(a, b)`")
-}
-
-fn no_function(name: &str) -> Complaint {
-    let forms = [
-        ("exists", "list.exists(x, condition)"),
-        ("all", "list.all(x, condition)"),
-        ("exists_one", "list.exists_one(x, condition)"),
-        ("filter", "list.filter(x, condition)"),
-        ("map", "list.map(x, value)"),
-        ("has", "has(a.b)"),
-        ("matches", "text.matches('pattern')"),
-        ("coalesce", "coalesce(value, fallback)"),
-    ];
-    if let Some((_, usage)) = forms.iter().find(|(form, _)| *form == name) {
-        return Complaint::new(format!("`{name}` is not called like this"), format!("write `{usage}`"));
-    }
-    let known = FUNCTIONS.iter().map(|function| function.name).chain(forms.map(|(form, _)| form));
-    Complaint::new(format!("there is no function `{name}`"), suggest(name, known))
-}
-
-fn mismatch_help(operator: Operator, left: &Typed, right: &Typed) -> &'static str {
-    let either = |test: fn(&Typed) -> bool| test(left) || test(right);
-    if operator == Operator::In {
-        "write `item in list` with items of one type, or `text.contains('part')`"
-    } else if either(|side| side.ty.is_fact::<Resources>()) {
-        "take one type of the resources: `.memory_mb` or `.vcores`"
-    } else if either(|side| matches!(side.ty, Type::Fact(_))) {
-        "take one of its fields, such as `.name`"
-    } else if either(|side| matches!(side.ty, Type::List(_))) {
-        "take the list's `size(...)`, or test its items with `.exists(x, ...)`"
-    } else if operator == Operator::Add && either(|side| side.ty.is_text()) {
-        "make a text of the number with `string(...)`, or a number of the text with `int(...)`"
-    } else if either(|side| side.literal_text().is_some()) {
-        "write numbers, `true` and `false` without quotes"
-    } else if either(|side| side.ty.is_text()) {
-        "make a number of the text with `int(...)` or `double(...)`, or compare it with a text in quotes"
-    } else {
-        "join conditions with `&&`: `a < b && b < c`"
-    }
 }

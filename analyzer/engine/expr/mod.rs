@@ -2,6 +2,7 @@
 //! lowered to a [`Node`] tree in which every name is resolved. Evaluation is three-valued: a value that the bundle
 //! lacks makes the result absent, unless the rest of the expression decides it.
 
+mod advice;
 mod check;
 mod constant;
 mod eval;
@@ -70,7 +71,7 @@ impl Expression {
         let expression = Self::compile(source, names)?;
         match expression.ty {
             Type::Bool => Ok(expression),
-            _ => Err(vec![(0..source.len(), check::not_a_condition(&expression.ty))]),
+            _ => Err(vec![(0..source.len(), advice::not_a_condition(&expression.ty))]),
         }
     }
 }
