@@ -29,8 +29,8 @@ pub struct File {
     pub path: String,
     pub text: Cow<'static, str>,
     pub built_in: bool,
-    /// Set where the test suite has already checked the file. Only that many bytes are then parsed, and patterns
-    /// compile at their first use.
+    /// Set where the test suite has already checked the file. Only that many bytes are then parsed, and conditions,
+    /// texts and patterns compile at their first use.
     pub trusted_length: Option<usize>,
 }
 

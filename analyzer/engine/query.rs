@@ -1,6 +1,6 @@
 //! One condition over one subject, outside any rule file: a rule author's workbench.
 
-use super::expr::{Evaluator, Expression, Faults, Names, Pattern, Stop};
+use super::expr::{Evaluator, Expression, Faults, Names, Stop, pattern};
 use super::file::File;
 use super::mistake::{Complaint, Place, RuleError};
 use super::world::World;
@@ -31,7 +31,7 @@ impl Query {
     pub fn new(subject: &str, condition: &str, log: Option<LogPattern>) -> Result<Self, RuleError> {
         let subject = subject_named(subject)?;
         let captures = log.as_ref().map(|log| captures(subject, log)).transpose()?;
-        let names = Names { subject, thresholds: &[], captures: captures.as_deref(), eager: true };
+        let names = Names { subject, thresholds: &[], captures: captures.as_deref(), trusted: false };
         let condition = Expression::condition(condition, names).map_err(|faults| placed("EXPR", condition, faults))?;
         Ok(Self { subject, condition, log })
     }
@@ -71,8 +71,8 @@ fn captures(subject: &Schema, log: &LogPattern) -> Result<Vec<String>, RuleError
     if !read::is_log(subject) {
         return Err(Complaint::new("only a query over `log` has a pattern", "write `whystuck query log ...`").into());
     }
-    let captures =
-        Pattern::new(&log.regex, true).map_err(|fault| placed("--pattern", &log.regex, vec![fault]))?.captures;
+    let regex = pattern::regex(&log.regex).map_err(|fault| placed("--pattern", &log.regex, vec![fault]))?;
+    let captures = pattern::captures(&regex);
     match log.group_by.iter().find(|name| !captures.contains(name)) {
         Some(name) => Err(Complaint::no_capture(name, &captures).into()),
         None => Ok(captures),

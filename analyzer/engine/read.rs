@@ -5,7 +5,7 @@ use std::ops::Range;
 use toml::de::DeTable;
 
 use super::example::Example;
-use super::expr::{Expression, Names, Pattern, Template, Threshold, starts_with_subject};
+use super::expr::{Deferred, Expression, Names, Template, Threshold, pattern, starts_with_subject};
 use super::mistake::Complaint;
 use super::reader::{Item, Reader, each};
 use super::rule::{Case, Link, Rule};
@@ -144,9 +144,10 @@ fn case(reader: &mut Reader, keys: &Keys, thresholds: &[Threshold]) -> Option<Ca
     let item = keys.require(reader, "for_each", "\"queue\"")?;
     let for_each =
         subject_named(reader.text(item)?).map_or_else(|complaint| reader.fail(item.span(), complaint), Some)?;
-    let eager = !reader.file.is_trusted();
-    let (log, captures) = log(reader, keys, for_each, eager).unzip();
-    let names = Names { subject: for_each, thresholds, captures: captures.as_deref(), eager };
+    let trusted = reader.file.is_trusted();
+    let log = log(reader, keys, for_each);
+    let captures = keys.get("log").filter(|_| log.is_some() && !trusted).and_then(|log| check_pattern(reader, log));
+    let names = Names { subject: for_each, thresholds, captures: captures.as_deref(), trusted };
 
     // A log rule's pattern may be all its condition.
     let when = if is_log(for_each) { keys.get("when") } else { keys.require(reader, "when", "'a condition'") };
@@ -156,7 +157,7 @@ fn case(reader: &mut Reader, keys: &Keys, thresholds: &[Threshold]) -> Option<Ca
         headline: sentences("headline"),
         message: sentences("message"),
         remedy: sentences("remedy"),
-        when: when.and_then(|item| reader.compile(item, |source| Expression::condition(source, names))),
+        when: when.and_then(|item| reader.compile(item, |source| Deferred::new(source, names, Expression::condition))),
         fix: keys.get("fix").and_then(|item| fix(reader, item, names)),
         evidence: each(keys.get("evidence")).iter().filter_map(|item| evidence(reader, item, names)).collect(),
         verdict,
@@ -182,7 +183,7 @@ fn case(reader: &mut Reader, keys: &Keys, thresholds: &[Threshold]) -> Option<Ca
 /// A rate that the condition reads, and that would always be absent.
 fn rate_without_window(case: &Case) -> Option<&'static str> {
     case.log.as_ref().filter(|log| log.window_secs.is_none())?;
-    let mut read = case.when.as_ref()?.fields.iter().map(|&index| case.for_each.fields[index].name);
+    let mut read = case.when.as_ref()?.peek()?.fields.iter().map(|&index| case.for_each.fields[index].name);
     read.find(|field| ["peak", "recent"].contains(field))
 }
 
@@ -190,8 +191,7 @@ pub fn is_log(subject: &Schema) -> bool {
     subject.name == LogHits::SCHEMA.name
 }
 
-/// The pattern of a log rule, with the names that it captures.
-fn log(reader: &mut Reader, keys: &Keys, subject: &Schema, eager: bool) -> Option<(LogPattern, Vec<String>)> {
+fn log(reader: &mut Reader, keys: &Keys, subject: &Schema) -> Option<LogPattern> {
     if !is_log(subject) {
         let complaint = Complaint::new("only a rule over `log` has a log pattern", "write `for_each = \"log\"`");
         return reader.fail(keys.own.get("log")?.span(), complaint);
@@ -200,25 +200,29 @@ fn log(reader: &mut Reader, keys: &Keys, subject: &Schema, eager: bool) -> Optio
     let table = reader.table(item)?;
     reader.only_keys(table, &[&["pattern", "group_by", "window_secs"]]);
     let source = table.get("pattern").or_else(|| reader.missing(item.span(), "pattern", "'text of the line'"))?;
-    let pattern = reader.compile(source, |source| Pattern::new(source, eager).map_err(|fault| vec![fault]))?;
-    if eager && pattern.is_match("") {
-        let help = r"give it some fixed text, and write a literal `|` as `\|`";
-        reader.complain(source.span(), Complaint::new("this pattern matches every log record", help));
-    }
-
-    let mut group_by = Vec::new();
-    for item in each(table.get("group_by")) {
-        match reader.text(item) {
-            Some(name) if pattern.captures.iter().any(|capture| capture == name) => group_by.push(name.to_owned()),
-            Some(name) => reader.complain(item.span(), Complaint::no_capture(name, &pattern.captures)),
-            None => {}
-        }
-    }
+    let group_by = each(table.get("group_by")).iter().filter_map(|item| reader.text(item).map(String::from)).collect();
     let window_secs = table.get("window_secs").and_then(|item| match reader.integer(item)? {
         secs @ 1..=0xffff_ffff => Some(secs),
         _ => reader.fail(item.span(), Complaint::new("this is no length of time", "write `window_secs = 60`")),
     });
-    Some((LogPattern { regex: reader.text(source)?.into(), group_by, window_secs }, pattern.captures))
+    Some(LogPattern { regex: reader.text(source)?.into(), group_by, window_secs })
+}
+
+/// Compiles a log rule's pattern, and gives the names that it captures.
+fn check_pattern(reader: &mut Reader, log: &Item) -> Option<Vec<String>> {
+    let source = log.get_ref().get("pattern")?;
+    let regex = reader.compile(source, |source| pattern::regex(source).map_err(|fault| vec![fault]))?;
+    if regex.is_match(b"") {
+        let help = r"give it some fixed text, and write a literal `|` as `\|`";
+        reader.complain(source.span(), Complaint::new("this pattern matches every log record", help));
+    }
+    let captures = pattern::captures(&regex);
+    for item in each(log.get_ref().get("group_by")) {
+        if let Some(name) = item.get_ref().as_str().filter(|name| captures.iter().all(|capture| capture != name)) {
+            reader.complain(item.span(), Complaint::no_capture(name, &captures));
+        }
+    }
+    Some(captures)
 }
 
 /// The kind and the name.

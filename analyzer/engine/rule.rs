@@ -1,7 +1,7 @@
 //! A rule that has passed its checks.
 
 use super::example::Example;
-use super::expr::{Expression, Template, Threshold};
+use super::expr::{Deferred, Expression, Template, Threshold};
 use super::mistake::Place;
 use super::{Severity, VerdictKind};
 use crate::facts::Confidence;
@@ -59,7 +59,7 @@ pub struct Case {
     pub collect: String,
     pub for_each: &'static Schema,
     pub log: Option<LogPattern>,
-    pub when: Option<Expression>,
+    pub when: Option<Deferred<Expression>>,
     pub subject_kind: Option<Template>,
     pub subject_name: Option<Template>,
     pub headline: Vec<Template>,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::expr::{Evaluator, Gap, STEP_BUDGET, Stop, Template};
+use super::expr::{Deferred, Evaluator, Gap, STEP_BUDGET, Stop, Template};
 use super::rule::{Case, Rule};
 use super::world::World;
 use super::{Finding, NotChecked, Severity};
@@ -56,6 +56,7 @@ pub fn rule<'a>(rule: &'a Rule, world: &'a World<'a>) -> Outcome<'a> {
 /// What to tell the user about a rule that could not be run.
 pub fn not_checked(rule: &Rule, case: &Case, stop: &Stop) -> NotChecked {
     let (needs, collect) = match stop {
+        Stop::Absent(gap @ Gap::SoundRule) => (gap.to_string(), String::new()),
         Stop::Absent(gap) => (case.needs.clone().unwrap_or_else(|| gap.to_string()), case.collect.clone()),
         Stop::Runaway(source) => (stopped(source), format!("Take a nested loop out of {}.", rule.place.file.path)),
     };
@@ -80,7 +81,7 @@ impl<'a> Run<'a> {
         let rows = self.world.rows(case.for_each, case.log.as_ref());
         let mut judged = Ok(());
         for fact in rows.ok_or(Stop::Absent(Gap::Table(case.for_each.name)))? {
-            match case.when.as_ref().map_or(Ok(true), |when| self.evaluator.holds(when, fact)) {
+            match self.holds(case, fact) {
                 Ok(true) => self.record(case, fact),
                 Ok(false) => {}
                 Err(runaway @ Stop::Runaway(_)) => return Err(runaway),
@@ -88,6 +89,12 @@ impl<'a> Run<'a> {
             }
         }
         judged
+    }
+
+    fn holds(&mut self, case: &'a Case, fact: &'a dyn Fact) -> Result<bool, Stop<'a>> {
+        let Some(when) = &case.when else { return Ok(true) };
+        let condition = when.get(&self.evaluator, fact).ok_or(Stop::Absent(Gap::SoundRule))?;
+        self.evaluator.holds(condition, fact)
     }
 
     fn record(&mut self, case: &'a Case, fact: &'a dyn Fact) {
@@ -141,8 +148,12 @@ impl<'a> Run<'a> {
         }
         let bases =
             witnesses.iter().filter_map(|value| if let Value::Fact(fact) = value { fact.basis() } else { None });
-        let settings =
-            case.when.iter().flat_map(|when| &when.settings).filter_map(|name| self.world.setting_evidence(name));
+        let settings = case
+            .when
+            .iter()
+            .filter_map(Deferred::peek)
+            .flat_map(|when| &when.settings)
+            .filter_map(|name| self.world.setting_evidence(name));
         let mut evidence = fact.basis().map(|basis| basis.evidence.clone()).unwrap_or_default();
         for more in bases.flat_map(|basis| basis.evidence.iter().cloned()).chain(settings) {
             if !evidence.contains(&more) {

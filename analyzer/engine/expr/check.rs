@@ -7,7 +7,7 @@ use super::advice::{lost_fraction, mismatch_help, no_function, not_a_condition};
 use super::functions::FUNCTIONS;
 use super::operators::Operator;
 use super::syntax::{Form, Syntax, word_at};
-use super::{Constant, Expression, Faults, LoopKind, Names, Node, Pattern};
+use super::{Constant, Expression, Faults, LoopKind, Names, Node, pattern};
 use crate::engine::mistake::{Complaint, closest};
 use crate::facts::cluster::Cluster;
 use crate::facts::logs::LogHits;
@@ -273,7 +273,7 @@ impl<'a> Checker<'a> {
             let help = r"write `text.matches(r'a\d+')`, or for a list `list.exists(x, x.matches(...))`";
             return self.fail(tree, "matches", Complaint::new("`matches` takes a text and a quoted pattern", help));
         };
-        match Pattern::new(source, self.names.eager) {
+        match pattern::regex(source) {
             Ok(pattern) => typed(Node::Matches(Box::new(text.node), pattern), Type::Bool),
             Err((_, complaint)) => self.fail(pattern, source, complaint),
         }

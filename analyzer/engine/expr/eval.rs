@@ -27,6 +27,8 @@ pub enum Gap<'a> {
     Setting(Cow<'a, str>),
     /// An item that is not there, a quotient by zero, or a text that is no number.
     Result,
+    /// A built-in condition that does not compile.
+    SoundRule,
 }
 
 impl std::fmt::Display for Gap<'_> {
@@ -35,6 +37,7 @@ impl std::fmt::Display for Gap<'_> {
             Self::Table(subject) => write!(f, "a file that shows the subject `{subject}`"),
             Self::Field(subject, field) => write!(f, "a value for `{subject}.{field}`"),
             Self::Setting(name) => write!(f, "the setting `{name}`"),
+            Self::SoundRule => f.write_str("a condition that passes `whystuck rules test`"),
             Self::Result => {
                 f.write_str("a value where it met a missing item, a zero divisor or a text that is no number")
             }
@@ -49,7 +52,7 @@ const NO_RESULT: Stop = Stop::Absent(Gap::Result);
 /// Evaluates the expressions of one rule, within one budget.
 pub struct Evaluator<'a> {
     world: &'a World<'a>,
-    thresholds: &'a [Threshold],
+    pub(super) thresholds: &'a [Threshold],
     variables: Vec<Value<'a>>,
     invariants: Vec<(&'a Node, Outcome<'a>)>,
     steps: usize,
@@ -115,7 +118,7 @@ impl<'a> Evaluator<'a> {
                 self.built((function.run)(&args))
             }
             Node::Matches(text, pattern) => {
-                Ok(Value::Bool(matches!(self.eval(text)?, Value::Text(text) if pattern.is_match(&text))))
+                Ok(Value::Bool(matches!(self.eval(text)?, Value::Text(text) if pattern.is_match(text.as_bytes()))))
             }
             Node::Loop { kind, items, body } => match &**items {
                 Node::Table(subject) => {

@@ -5,19 +5,20 @@
 mod advice;
 mod check;
 mod constant;
+mod deferred;
 mod eval;
 mod functions;
 mod operators;
-mod pattern;
+pub mod pattern;
 mod syntax;
 mod template;
 
 use std::ops::Range;
 
 pub use constant::Constant;
+pub use deferred::Deferred;
 pub use eval::{Evaluator, Gap, STEP_BUDGET, Stop};
 pub use functions::{FUNCTIONS, show};
-pub use pattern::Pattern;
 pub use template::{Template, starts_with_subject};
 
 use super::mistake::Complaint;
@@ -41,8 +42,8 @@ pub struct Names<'a> {
     pub thresholds: &'a [Threshold],
     /// The named groups of the rule's log pattern, if it has a sound one.
     pub captures: Option<&'a [String]>,
-    /// Whether regular expressions are compiled now, rather than at their first use.
-    pub eager: bool,
+    /// Whether the expression comes from a file that its tests have checked.
+    pub trusted: bool,
 }
 
 /// A named value that users can change without editing the rule.
@@ -100,7 +101,7 @@ enum Node {
     If(Box<[Node; 3]>),
     Binary(operators::Operator, Box<[Node; 2]>),
     Call(&'static functions::Function, Vec<Node>),
-    Matches(Box<Node>, Pattern),
+    Matches(Box<Node>, regex::bytes::Regex),
     Loop {
         kind: LoopKind,
         items: Box<Node>,

@@ -1,12 +1,12 @@
 //! Texts with `{expression}` placeholders: a rule's message, remedy and headline.
 
 use super::functions::{printable, show};
-use super::{Evaluator, Expression, Faults, Names};
+use super::{Deferred, Evaluator, Expression, Faults, Names};
 use crate::engine::mistake::Complaint;
 use crate::facts::schema::Fact;
 use crate::facts::subjects;
 
-pub struct Template(Vec<Part>);
+pub struct Template(Deferred<Vec<Part>>);
 
 enum Part {
     Text(String),
@@ -16,6 +16,10 @@ enum Part {
 impl Template {
     /// `{{` and `}}` are literal braces, and a line break reads as a space.
     pub fn compile(source: &str, names: Names) -> Result<Self, Faults> {
+        Deferred::new(source, names, Self::parts).map(Self)
+    }
+
+    fn parts(source: &str, names: Names) -> Result<Vec<Part>, Faults> {
         let (mut parts, mut faults) = (Vec::new(), Faults::new());
         let mut at = 0;
         while let Some(found) = source[at..].find(['{', '}']) {
@@ -48,7 +52,7 @@ impl Template {
             at = brace + length + 1;
         }
         parts.push(Part::Text(unwrapped(&source[at..])));
-        if faults.is_empty() { Ok(Self(parts)) } else { Err(faults) }
+        if faults.is_empty() { Ok(parts) } else { Err(faults) }
     }
 
     /// The text, with `absent` for each value that the bundle lacks; without that, `None` if it lacks any.
@@ -59,7 +63,7 @@ impl Template {
         absent: Option<&str>,
     ) -> Option<String> {
         let mut text = String::new();
-        for part in &self.0 {
+        for part in self.0.get(evaluator, fact)? {
             match part {
                 Part::Text(literal) => text.push_str(literal),
                 Part::Placeholder(expression) => {
