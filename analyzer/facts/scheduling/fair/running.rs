@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::demands::Demand;
 use super::super::gate::{Check, Gate};
+use super::super::layout::Layout;
 use super::super::replay::Replay;
 use super::keys::{self, Key};
 use crate::facts::config::{FAIR, Settings};
@@ -93,7 +94,7 @@ impl Running {
                 Some(user) => {
                     Check { source: Some(source.clone()), ..Check::plain(Gate::UserRunningApps, passes) }.of_user(user)
                 }
-                None => Check::plain(Gate::RunningApps, passes).of_queue(demand.queue, source),
+                None => Check::plain(Gate::RunningApps, passes).of_queue(likeliest_owner(layout, demand.queue), source),
             };
             checks.insert(0, unknown);
         }
@@ -164,6 +165,14 @@ impl Running {
         let room = |path| Some(self.caps.get(path)?.saturating_sub(self.in_queue.get(path).copied().unwrap_or(0)));
         lineage(leaf).filter_map(room).min().unwrap_or(i64::MAX).max(0)
     }
+}
+
+/// Siblings that are all held back, each at another count, point to their parent's cap rather than to one apiece.
+fn likeliest_owner(layout: &Layout, leaf: usize) -> usize {
+    let Some(parent) = layout.queues[leaf].parent.filter(|&parent| !layout.is_root(parent)) else { return leaf };
+    let siblings = layout.queues[parent].children.iter().map(|&sibling| layout.queue(sibling));
+    let mut held_back = siblings.filter(|sibling| sibling.non_runnable_applications > Some(0));
+    if held_back.any(|sibling| sibling.active_applications != layout.queue(leaf).active_applications) { parent } else { leaf }
 }
 
 fn lineage(path: &str) -> impl Iterator<Item = &str> {

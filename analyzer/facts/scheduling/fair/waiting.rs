@@ -60,7 +60,13 @@ fn behind_cap(layout: &Layout, leaf: usize) -> Option<Demand> {
     if !demand.iter().any(|(kind, amount)| amount > 0 && is_cut(kind)) {
         return None;
     }
-    let size = usual_worker(layout, queue, &(used - &share.usage.master_used.clone().unwrap_or_default()));
+    let mut size = usual_worker(layout, queue, &(used - &share.usage.master_used.clone().unwrap_or_default()));
+    // Where their size is a guess, a sliver that stays unused below the maximum shows that they are larger than it.
+    let slivers = (maximum - used).only(|kind| is_cut(kind) && maximum.get(kind).saturating_sub(used.get(kind)) < used.get(kind) / 10);
+    let fitting = slivers.holds_of(&size.only(|kind| slivers.stated(kind).is_some()));
+    if queue.allocated_containers.is_none() && fitting.is_finite() && fitting >= 1.0 {
+        size = size.times(fitting as i64 + 1);
+    }
     let uncut = size.only(|kind| !is_cut(kind));
     let by_amount = (!uncut.is_empty()).then(|| (demand - used).holds_of(&uncut).ceil() as i64);
     let unmet = i64::from((demand - used).any_positive());
