@@ -172,7 +172,11 @@ fn likeliest_owner(layout: &Layout, leaf: usize) -> usize {
     let Some(parent) = layout.queues[leaf].parent.filter(|&parent| !layout.is_root(parent)) else { return leaf };
     let siblings = layout.queues[parent].children.iter().map(|&sibling| layout.queue(sibling));
     let mut held_back = siblings.filter(|sibling| sibling.non_runnable_applications > Some(0));
-    if held_back.any(|sibling| sibling.active_applications != layout.queue(leaf).active_applications) { parent } else { leaf }
+    if held_back.any(|sibling| sibling.active_applications != layout.queue(leaf).active_applications) {
+        parent
+    } else {
+        leaf
+    }
 }
 
 fn lineage(path: &str) -> impl Iterator<Item = &str> {

@@ -27,11 +27,12 @@ pub fn refine(layout: &Layout, running: &Running, demands: &mut Vec<Demand>) {
     demands.retain(|demand| demand.count > 0);
     for demand in demands.iter_mut().filter(|demand| !demand.named) {
         let queue = layout.queue(demand.queue);
-        let lasted = |span_ms| Spell::of(layout.series, queue, span_ms).filter(Spell::is_telling);
-        demand.wait_secs = lasted(|queue| queue.waiting_ms).map(|spell| spell.secs).or(demand.wait_secs);
-        if let Some(spell) = lasted(|queue| queue.below_share_ms) {
-            let span = phrase::duration(spell.secs);
-            demand.evidence.text += &format!("; below its share in every state dump for {span}");
+        let spell = |span_ms| Spell::of(layout.series, &queue.path, span_ms);
+        let began_ms = spell(|queue| queue.waiting_ms).and_then(|spell| spell.began_ms(layout.series.now_ms?));
+        demand.wait_secs = layout.age_secs(began_ms).or(demand.wait_secs);
+        if let Some(below) = spell(|queue| queue.below_share_ms).filter(|below| below.secs() > 0 && !demand.master) {
+            let span = phrase::duration(below.secs());
+            demand.evidence.text += &format!("; below its share in the last {span} of state dumps");
         }
     }
 }
@@ -62,7 +63,8 @@ fn behind_cap(layout: &Layout, leaf: usize) -> Option<Demand> {
     }
     let mut size = usual_worker(layout, queue, &(used - &share.usage.master_used.clone().unwrap_or_default()));
     // Where their size is a guess, a sliver that stays unused below the maximum shows that they are larger than it.
-    let slivers = (maximum - used).only(|kind| is_cut(kind) && maximum.get(kind).saturating_sub(used.get(kind)) < used.get(kind) / 10);
+    let slivers = (maximum - used)
+        .only(|kind| is_cut(kind) && maximum.get(kind).saturating_sub(used.get(kind)) < used.get(kind) / 10);
     let fitting = slivers.holds_of(&size.only(|kind| slivers.stated(kind).is_some()));
     if queue.allocated_containers.is_none() && fitting.is_finite() && fitting >= 1.0 {
         size = size.times(fitting as i64 + 1);

@@ -4,23 +4,20 @@ use std::collections::BTreeMap;
 
 use super::Table;
 use crate::facts::scheduling::Spell;
-use crate::model::{Channel, Queue, Sample};
+use crate::model::Queue;
 use crate::{Analysis, phrase};
 
 /// Demand, share and use of each leaf that has waited, at each dump in which one of them changed.
 pub fn history(analysis: &Analysis) -> Option<Table> {
     let series = &analysis.series;
-    let dated = series.earlier.iter().map(|sample| (sample.taken_ms, sample)).chain([(series.now_ms, &series.latest)]);
-    let is_dump = |(_, sample): &(_, &Sample)| sample.channel == Channel::Log;
-    let mut leaves = BTreeMap::<&str, Vec<(Option<i64>, &Queue)>>::new();
-    for (taken_ms, dump) in dated.filter(is_dump) {
+    let mut leaves = BTreeMap::<&str, Vec<(i64, &Queue)>>::new();
+    for (taken_ms, dump) in Spell::dumps(series) {
         for leaf in dump.queues.iter().flatten().filter(|queue| queue.leaf) {
             leaves.entry(&leaf.path).or_default().push((taken_ms, leaf));
         }
     }
     let mut table = Table::new("Queues over time", &["queue", "from", "demand", "fair share", "used", "not started"]);
     for (path, mut moments) in leaves {
-        let (last_ms, last) = *moments.last()?;
         let figures = |queue: &'_ Queue| {
             let share = queue.partition("")?;
             Some((
@@ -37,18 +34,17 @@ pub fn history(analysis: &Analysis) -> Option<Table> {
         }
         for (at_ms, (demand, share, used, unstarted)) in rows {
             let amounts = [demand, share, used].map(|amount| amount.as_ref().into());
-            let start = [path.into(), at_ms.map(phrase::time).into()];
+            let start = [path.into(), phrase::time(at_ms).into()];
             table.rows.push(start.into_iter().chain(amounts).chain([unstarted.into()]).collect());
         }
         let spells = [
-            (Spell::of(series, last, |queue| queue.waiting_ms), "had demand waiting"),
-            (Spell::of(series, last, |queue| queue.below_share_ms), "been below its share"),
+            (Spell::of(series, path, |queue| queue.waiting_ms), "had demand waiting"),
+            (Spell::of(series, path, |queue| queue.below_share_ms), "been below its share"),
         ];
-        for (spell, what) in spells.into_iter().filter(|_| last_ms == series.now_ms) {
-            let Some((spell, now_ms)) = spell.zip(last_ms) else { continue };
-            let (since, span) = (phrase::time(now_ms - spell.secs * 1000), phrase::duration(spell.secs));
-            let earliest = if spell.is_open { ", which is as far back as the dumps go" } else { "" };
-            table.notes.push(format!("{path} has {what} for {span}, since {since}{earliest}."));
+        for (spell, what) in spells.into_iter().filter_map(|(spell, what)| Some((spell?, what))) {
+            let (since, span) = (phrase::time(spell.since_ms), phrase::duration(spell.secs()));
+            let earliest = if spell.absent_ms.is_none() { ", which is as far back as the dumps go" } else { "" };
+            table.notes.push(format!("{path} has {what} in every dump for {span}, since {since}{earliest}."));
         }
     }
     (!table.rows.is_empty()).then_some(table)
