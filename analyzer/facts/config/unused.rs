@@ -85,12 +85,14 @@ impl UnusedSetting {
 pub fn find(sample: &Sample, settings: &Settings, trees: &[Tree]) -> Vec<UnusedSetting> {
     let names: Vec<_> = defaults::names().collect();
     let ours = |property: &&Property| property.name.starts_with("yarn.") || property.name.starts_with(FAIR);
+    let misspelt = |property: &Property| {
+        let is_candidate = !property.name.contains(".root.") && settings.default_of(&property.name).is_none();
+        let meant = is_candidate.then(|| nearest(&property.name, names.iter().map(String::as_str), 1))??;
+        Some(UnusedSetting::new(property, Cause::Misspelt).meaning(Some(meant.to_owned())))
+    };
     let unread = |property: &Property| {
         let of_queue = || trees.iter().find_map(|tree| misplaced(property, tree));
-        let slip = || nearest(&property.name, names.iter().map(String::as_str), 1).map(str::to_owned);
-        let is_real = names.contains(&property.name) || settings.default_of(&property.name).is_some();
-        let misspelt = || slip().map(|meant| UnusedSetting::new(property, Cause::Misspelt).meaning(Some(meant)));
-        for_other_scheduler(property, sample).or_else(of_queue).or_else(|| (!is_real).then(misspelt).flatten())
+        for_other_scheduler(property, sample).or_else(of_queue).or_else(|| misspelt(property))
     };
     let mut found: Vec<_> = settings.all().filter(ours).filter_map(unread).collect();
     found.extend(settings.overridden().iter().filter(ours).filter_map(|property| overridden(property, settings)));
@@ -129,11 +131,10 @@ fn misplaced(property: &Property, tree: &Tree) -> Option<UnusedSetting> {
     if in_family || may_exist || !suffixes().any(|suffix| suffix == last) {
         return None;
     }
-    // The commonest slips are a missing `root.` and a missing parent.
-    let paths = || tree.queues.keys().map(String::as_str);
-    let leaf = written_path.rsplit('.').next()?;
-    let same_name = paths().find(|path| path.rsplit('.').next() == Some(leaf));
-    let meant = same_name.or_else(|| nearest(written_path, paths(), 2));
+    // The commonest slips are a missing `root.` or parent, and a misspelt name among the right siblings.
+    let ending = format!(".{}", written_path.rsplit('.').next()?);
+    let same_name = tree.queues.keys().map(String::as_str).find(|path| path.ends_with(&ending));
+    let meant = same_name.or_else(|| nearest(written_path, tree.queues.get(path)?.iter().map(String::as_str), 2));
     (meant.is_some() || !path.is_empty())
         .then(|| unused(Cause::UnknownQueue).meaning(meant.map(|path| format!("{}{path}.{last}", tree.prefix))))
 }
@@ -141,10 +142,14 @@ fn misplaced(property: &Property, tree: &Tree) -> Option<UnusedSetting> {
 /// The candidate within `slips` of `written`, apart from letter case and separators; none if `written` is one itself.
 fn nearest<'c>(written: &str, candidates: impl Iterator<Item = &'c str>, slips: usize) -> Option<&'c str> {
     let plain = |name: &str| name.to_lowercase().replace(['-', '_', '.'], "");
+    let distance = |candidate: &str| {
+        // Names share long beginnings, which need no comparing.
+        let shared = written.char_indices().zip(candidate.chars()).find(|&((_, ours), theirs)| ours != theirs);
+        let from = shared.map_or(written.len().min(candidate.len()), |((at, _), _)| at);
+        strsim::osa_distance(&plain(&written[from..]), &plain(&candidate[from..]))
+    };
     let alike = candidates.filter(|candidate| candidate.len().abs_diff(written.len()) <= slips + 2);
-    let ours = plain(written);
-    let distances =
-        alike.map(|candidate| (strsim::osa_distance(&ours, &plain(candidate)), candidate != written, candidate));
+    let distances = alike.map(|candidate| (distance(candidate), candidate != written, candidate));
     // Two slips turn one short word into another.
     let slips = if written.len() < 8 { 1 } else { slips };
     distances.min().filter(|&(distance, differs, _)| differs && distance <= slips).map(|(.., candidate)| candidate)

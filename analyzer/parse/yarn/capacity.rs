@@ -1,5 +1,7 @@
 //! The Capacity Scheduler's queues.
 
+use std::collections::BTreeMap;
+
 use super::scheduler::Branch;
 use super::values::{is_limit, partition_name, ratio, resources, usage_by_partition};
 use crate::model::{Queue, QueuePartition, QueueUser, Resources, Source, Usage};
@@ -76,16 +78,18 @@ impl CapacityQueue {
         {
             queue.non_runnable_applications = Some(all.saturating_sub(active).saturating_sub(pending).max(0));
         }
+        let named = |share: QueuePartition| (share.name.clone(), share);
+        let mut shares: BTreeMap<_, _> = queue.partitions.drain(..).map(named).collect();
         for (name, usage) in usage {
-            partition(queue, &name).usage = usage;
+            shares.entry(name).or_default().usage = usage;
         }
-        fill_gaps(partition(queue, ""), own);
-        queue.partitions.sort_by(|one, other| one.name.cmp(&other.name));
+        fill_gaps(shares.entry(String::new()).or_default(), own);
+        queue.partitions = shares.into_iter().map(|(name, share)| QueuePartition { name, ..share }).collect();
         if !queue.leaf {
             queue.partitions.iter_mut().for_each(|partition| partition.master_share = None);
         }
         if queue.path == "root" {
-            let root = partition(queue, "");
+            let root = &mut queue.partitions[0];
             root.absolute_capacity = root.absolute_capacity.or(root.capacity);
             root.absolute_max_capacity = root.absolute_max_capacity.or(root.max_capacity);
             root.absolute_used_capacity = root.absolute_used_capacity.or(root.used_capacity);
@@ -95,15 +99,6 @@ impl CapacityQueue {
         }
         branch
     }
-}
-
-/// The queue's entry for a partition, which is added if it is missing.
-pub fn partition<'q>(queue: &'q mut Queue, name: &str) -> &'q mut QueuePartition {
-    let at = queue.partitions.iter().position(|partition| partition.name == name).unwrap_or_else(|| {
-        queue.partitions.push(QueuePartition { name: name.to_owned(), ..QueuePartition::default() });
-        queue.partitions.len() - 1
-    });
-    &mut queue.partitions[at]
 }
 
 fn fill_gaps(partition: &mut QueuePartition, own: QueuePartition) {

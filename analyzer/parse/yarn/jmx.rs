@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::capacity::partition;
 use super::values::{is_limit, set_amount};
 use super::{Reading, fair, nodes};
 use crate::model::{
@@ -143,14 +142,15 @@ fn queues(beans: &[Bean], sample: &mut Sample) {
             let cluster = share.fair_share.clone().filter(|_| queue.path == "root");
             fair::complete(queue, share, cluster.as_ref());
         } else if !queue.leaf {
-            let usage = &mut partition(queue, "").usage;
+            let usage = &mut queue.partitions[0].usage;
             (usage.master_used, usage.master_limit) = (None, None);
         }
     }
     for (path, bean) in of_kind("PartitionQueueMetrics").filter(|(_, bean)| bean.named("user").is_none()) {
         let label = bean.named("partition").filter(|label| !label.is_empty());
         if let (Some(label), Some(queue)) = (label, queues.get_mut(&path)) {
-            partition(queue, label).usage = bean.usage(scheduler);
+            let usage = bean.usage(scheduler);
+            queue.partitions.push(QueuePartition { name: label.to_owned(), usage, ..QueuePartition::default() });
         }
     }
     // `?qry=` can select single beans.

@@ -146,19 +146,23 @@ fn read(text: &str, start: &Source, artifact: &mut Artifact) -> usize {
     {
         (reading, outcome) = read_as(reply, &repaired, start);
     }
-    artifact.kind = reply.kind;
+    let length = *outcome.as_ref().unwrap_or(&text.len());
     if let Some(reason) = reading.foreign {
-        artifact.ignore(reason);
-        return text.len();
+        // Other replies in the same file still count.
+        if artifact.samples.is_empty() && !text[length..].contains(['{', '<']) {
+            artifact.ignore(reason);
+        }
+        return length;
     }
+    artifact.kind = reply.kind;
     if let Some((stacks, source)) = &reading.stacks {
         download::read_stacks(stacks, source, artifact);
     }
     artifact.samples.push(reading.sample);
-    outcome.unwrap_or_else(|problem| {
+    if let Err(problem) = outcome {
         artifact.damaged(problem);
-        text.len()
-    })
+    }
+    length
 }
 
 fn read_as(reply: &Reply, text: &str, start: &Source) -> (Reading, Result<usize, String>) {

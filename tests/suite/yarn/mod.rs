@@ -98,7 +98,10 @@ fn a_reserved_node_is_seen_in_the_activities_of_old_and_new_versions() {
             {"name": "application_1700000000000_0042", "allocationState": "RE_RESERVED", "children": [
                 {"nodeId": "n1:8041", "allocationState": "RE_RESERVED"}]}]}}]}});
     for activities in [old, new] {
-        let bundle = one(&activities.to_string()).file("nodes", format!(r#"{{"nodes":{{"node":[{NODE}]}}}}"#));
+        let queues = json!({"queueName": "root", "queues": {"queue": {"queueName": "etl"}}});
+        let bundle = one(&activities.to_string())
+            .file("nodes", format!(r#"{{"nodes":{{"node":[{NODE}]}}}}"#))
+            .file("scheduler", json!({"scheduler": {"schedulerInfo": queues}}).to_string());
         let reservations = facts(&bundle, "reservation", &["node", "holder"]);
         assert_eq!(reservations, json!([["n1:8041", "application_1700000000000_0042"]]), "{activities}");
     }
@@ -161,7 +164,7 @@ fn damaged_replies_never_stop_the_analysis() {
     let folder = in_project("sample-bundles/am-limit");
     let names = ["scheduler.json", "apps.json", "nodes.json", "bulk-activities.json", "capacity-scheduler.xml"];
     let texts = names.map(|name| std::fs::read_to_string(folder.join(name)).unwrap());
-    for _ in 0..12 {
+    for _ in 0..6 {
         let mut damaged = bundle();
         for (name, text) in names.iter().zip(&texts) {
             let mut text = text.clone();

@@ -112,7 +112,7 @@ impl Running {
         }
         for leaf in leaves() {
             let held_back = leaf.non_runnable_applications.unwrap_or_else(|| {
-                let unstarted = leaf.unstarted_applications.unwrap_or(0);
+                let unstarted = leaf.unstarted_applications.unwrap_or(0).max(0);
                 let admitted = unstarted.min(self.room_in(&leaf.path));
                 self.add(&leaf.path, admitted);
                 unstarted - admitted

@@ -72,7 +72,11 @@ fn behind_cap(layout: &Layout, leaf: usize) -> Option<Demand> {
     let uncut = size.only(|kind| !is_cut(kind));
     let by_amount = (!uncut.is_empty()).then(|| (demand - used).holds_of(&uncut).ceil() as i64);
     let unmet = i64::from((demand - used).any_positive());
-    let count = queue.pending_containers.or(by_amount).unwrap_or(unmet) - queue.unstarted_applications.unwrap_or(0);
+    let count = queue
+        .pending_containers
+        .or(by_amount)
+        .unwrap_or(unmet)
+        .saturating_sub(queue.unstarted_applications.unwrap_or(0));
     let shown = format!("{} uses {used} and wants more; its demand is cut off at its maximum of {maximum}", queue.path);
     (count > 0).then(|| Demand {
         name: queue.path.as_str().into(),
@@ -88,7 +92,8 @@ fn behind_cap(layout: &Layout, leaf: usize) -> Option<Demand> {
 
 /// A state dump does not count containers; one for each vcore gives the smallest size that they can have.
 fn usual_worker(layout: &Layout, queue: &Queue, workers: &Resources) -> Resources {
-    let counted = queue.allocated_containers.zip(queue.active_applications).map(|(all, masters)| all - masters);
+    let counted =
+        queue.allocated_containers.zip(queue.active_applications).map(|(all, masters)| all.saturating_sub(masters));
     let count = counted.unwrap_or(workers.vcores()).max(1);
     workers.map(|_, amount| amount / count).larger_of(&smallest_container(layout))
 }
