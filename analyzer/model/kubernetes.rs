@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
+
 use super::{Application, Origin, Property, Resources, Sample, Source};
 
 #[derive(Clone, Debug, Default)]
@@ -86,8 +88,6 @@ pub struct AskDetail {
     pub task_group: Option<String>,
     /// The pod's own policy forbids it to preempt.
     pub never_preempts: bool,
-    /// It has preempted once, which is all that an ask may do.
-    pub has_preempted: bool,
     /// What Kubernetes said lately when it refused a node for it.
     pub refusals: Vec<String>,
     /// When the scheduler last logged an attempt to place it.
@@ -161,11 +161,36 @@ impl Origin {
 }
 
 impl Sample {
+    /// A node lists only the key of the ask that has reserved it, and the ask may come from another reply.
+    pub fn name_reservation_holders(&mut self) {
+        if self.reservations.is_empty() {
+            return;
+        }
+        let mut by_key = FxHashMap::default();
+        for application in self.applications.iter().flatten() {
+            for ask in application.asks.iter().flatten() {
+                by_key.extend(ask.kubernetes.keys.iter().map(|key| (key, (application, ask))));
+            }
+        }
+        for reservation in &mut self.reservations {
+            if let Some((application, ask)) = reservation.key.as_ref().and_then(|key| by_key.get(key)) {
+                reservation.application = Some(application.id.clone());
+                reservation.queue.clone_from(&application.queue);
+                reservation.size = Some(ask.size.clone());
+            }
+        }
+    }
+
     /// The settings of YuniKorn's most trusted `queues.yaml`. Its lists are numbered, so two do not mix.
     pub fn queue_configuration(&self) -> impl Iterator<Item = &Property> {
         let of_queues = self.properties.iter().filter(|property| property.is_of_queues_yaml());
         let trusted = of_queues.clone().next_back().map(|property| &property.source.path);
         of_queues.filter(move |property| Some(&property.source.path) == trusted)
+    }
+
+    /// Only a state dump does: a reply covers one queue or one kind of state.
+    pub fn lists_all_applications(&self) -> bool {
+        self.applications.is_some() && !self.some_applications_only
     }
 
     /// Whether YuniKorn may preempt between queues, as it does by default.

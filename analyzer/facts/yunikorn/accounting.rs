@@ -73,9 +73,11 @@ pub fn health_checks(checks: &[kubernetes::HealthCheck]) -> Vec<HealthCheck> {
 
 pub fn imbalances(series: &Series) -> Vec<Imbalance> {
     let mut found = Audit::of(&series.latest).imbalances();
-    let previous = series.earlier.iter().rev().find(|sample| {
-        sample.applications.is_some() && !sample.some_applications_only && sample.taken_ms < series.latest.taken_ms
-    });
+    let previous = series
+        .earlier
+        .iter()
+        .rev()
+        .find(|sample| sample.lists_all_applications() && sample.taken_ms < series.latest.taken_ms);
     if let Some(previous) = previous.filter(|_| !found.is_empty()) {
         let key = |imbalance: &Imbalance| (imbalance.name.clone(), imbalance.counter, imbalance.excess.clone());
         let before: FxHashSet<_> = Audit::of(previous).imbalances().iter().map(key).collect();

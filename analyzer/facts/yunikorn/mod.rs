@@ -4,6 +4,7 @@ mod accounting;
 mod configuration;
 mod cordon;
 mod gang;
+mod gang_failures;
 pub mod key;
 mod progress;
 pub mod quantity;
@@ -16,6 +17,7 @@ use crate::model::{Application, Ask, Phase, Sample, Scheduler};
 
 pub const SUBJECTS: &[&Schema] = &[
     gang::Gang::SCHEMA,
+    gang_failures::GangFailures::SCHEMA,
     accounting::Imbalance::SCHEMA,
     accounting::HealthCheck::SCHEMA,
     progress::SchedulingLoop::SCHEMA,
@@ -36,8 +38,8 @@ pub fn derive(inputs: &Inputs, facts: &mut Facts) {
     }
     let (Some(now_ms), Some(_)) = (inputs.series.now_ms, &sample.applications) else { return };
     facts.put(gang::gangs(sample, now_ms));
-    // Only a state dump lists every application, and says when.
-    if !sample.some_applications_only {
+    facts.put(gang_failures::by_queue(sample, now_ms));
+    if sample.lists_all_applications() {
         facts.put(accounting::imbalances(inputs.series));
         facts.put(progress::scheduling_loop(sample));
         facts.put(cordon::missed_cordons(sample));

@@ -28,7 +28,6 @@ pub struct PodRecord {
     count: i64,
     required_node: Option<String>,
     task_group: Option<String>,
-    has_preempted: bool,
     /// When each message last occurred.
     log: Vec<(i64, String)>,
     /// Only waiting pods have it, because they alone are quoted.
@@ -58,7 +57,6 @@ impl PodRecord {
             "preempted" => pod.preempted = flag(value),
             "pendingCount" => self.count = value.int().unwrap_or(1),
             "requiredNodeId" => self.required_node = value.text(),
-            "triggeredPreemption" => self.has_preempted = flag(value),
             "allocationLog" => self.log.extend(log_entry(value)),
             "allocationTags" => {
                 value.fields(|tag, value| read_tag(tag, value, pod, name));
@@ -126,7 +124,7 @@ pub fn merge(waiting: Vec<PodRecord>, application: &Application, activities: &mu
         let (refusals, quotas) = (said(&[Reason::Constraint]), said(&[Reason::QueueMax, Reason::UserLimit]));
         let Pod { size, priority, since_ms, role, .. } = record.pod;
         let kind = (size.clone(), priority, role, record.task_group.clone(), record.required_node.clone());
-        let story = (refusals.clone(), quotas, record.has_preempted);
+        let story = (refusals.clone(), quotas);
         let ask = alike.entry((kind, story)).or_insert_with(|| {
             let source = record.source.unwrap_or_default();
             activities.extend(record.log.into_iter().map(|(time, text)| Activity {
@@ -140,13 +138,13 @@ pub fn merge(waiting: Vec<PodRecord>, application: &Application, activities: &mu
                 source: source.clone(),
                 ..Activity::default()
             }));
-            let (task_group, has_preempted) = (record.task_group, record.has_preempted);
+            let task_group = record.task_group;
             Ask {
                 size,
                 partition: Some(application.kubernetes.partition.clone()),
                 priority: Some(priority),
                 only_on: Vec::from_iter(record.required_node),
-                kubernetes: AskDetail { role, task_group, has_preempted, refusals, source, ..AskDetail::default() },
+                kubernetes: AskDetail { role, task_group, refusals, source, ..AskDetail::default() },
                 ..Ask::default()
             }
         });

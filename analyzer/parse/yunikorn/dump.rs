@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::shim::Cache;
 use super::{application, config, has_any_key, node, queue, status, values};
-use crate::model::Sample;
+use crate::model::{Application, Phase, Sample};
 use crate::parse::document::Element;
 
 /// The keys that a dump can begin with: as the scheduler writes it, with its keys sorted, and as the mock data of
@@ -43,6 +43,7 @@ pub fn read(dump: Element, sample: &mut Sample) {
         sample.applications.get_or_insert_default();
         sample.activities.get_or_insert_default();
         sample.nodes.get_or_insert_default();
+        count_applications(sample);
     } else {
         sample.some_applications_only = last_section == "applications";
         sample.some_nodes_only = last_section == "nodes";
@@ -51,7 +52,7 @@ pub fn read(dump: Element, sample: &mut Sample) {
         sample.origin.version = releases.map(str::to_owned);
     }
     cache.annotate(sample);
-    name_reservation_holders(sample);
+    sample.name_reservation_holders();
 }
 
 /// The releases that write a top-level key, for builds that do not state their version. Later ones sort higher.
@@ -66,22 +67,11 @@ fn releases_with(key: &str) -> Option<&'static str> {
     }
 }
 
-/// A node lists only the key of the ask that has reserved it.
-fn name_reservation_holders(sample: &mut Sample) {
-    if sample.reservations.is_empty() {
-        return;
-    }
-    let mut by_key = FxHashMap::default();
-    for application in sample.applications.iter().flatten() {
-        for ask in application.asks.iter().flatten() {
-            by_key.extend(ask.kubernetes.keys.iter().map(|key| (key, (application, ask))));
-        }
-    }
-    for reservation in &mut sample.reservations {
-        if let Some((application, ask)) = reservation.key.as_ref().and_then(|key| by_key.get(key)) {
-            reservation.application = Some(application.id.clone());
-            reservation.queue.clone_from(&application.queue);
-            reservation.size = Some(ask.size.clone());
-        }
+fn count_applications(sample: &mut Sample) {
+    let mut counts = FxHashMap::<_, i64>::default();
+    let live = sample.applications.iter().flatten().filter(|application| application.phase != Phase::Ended);
+    live.flat_map(Application::queue_paths).for_each(|path| *counts.entry(path).or_default() += 1);
+    for queue in sample.queues.iter_mut().flatten() {
+        queue.applications = Some(counts.get(&*queue.path).copied().unwrap_or(0));
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::values::{cap, flag, nothing, partition_name, resources, stated_resources};
-use crate::model::{Queue, QueuePartition, Sample, Usage};
+use crate::model::{Queue, QueuePartition, ResourceType, Resources, Sample, Usage};
 use crate::parse::document::Element;
 
 /// Adds a queue and all below it. A path that several partitions have becomes one queue with a share in each.
@@ -72,6 +72,9 @@ impl Tree {
             let property = |name: &str| queue.kubernetes.properties.get(name).map(|value| value.to_lowercase());
             queue.preemptable = Some(property("preemption.policy").as_deref() != Some("disabled"));
             queue.policy = queue.policy.take().or_else(|| property("application.sort.policy"));
+            let pods = |amount: &Option<Resources>| amount.as_ref()?.stated(&ResourceType::Pods);
+            (queue.allocated_containers, queue.pending_containers) =
+                (pods(&share.usage.used), pods(&share.usage.pending));
             queue.partitions.push(share);
             self.queues.push(queue);
         }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Bundle, Report, bundle, stdout, whystuck};
+use crate::support::{Bundle, Report, bundle};
 
 const NOW_SECS: i64 = 1_750_000_000;
 
@@ -168,11 +168,6 @@ impl Dump {
 
     pub fn analyze(&self) -> Report {
         self.bundle().analyze()
-    }
-
-    /// What a command prints for it.
-    pub fn run(&self, arguments: &[&str]) -> String {
-        stdout(whystuck().args(arguments).arg(self.bundle().path()))
     }
 }
 

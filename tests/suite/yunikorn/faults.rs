@@ -46,6 +46,20 @@ fn idle_placeholders_are_the_cause_when_others_lack_their_room() {
     assert_eq!(in_a_queue_of_16(&apps).analyze().cause(), Some(("gang-incomplete", "g")));
 }
 
+#[test]
+fn hard_gangs_that_keep_timing_out_are_a_fault_until_one_forms() {
+    let failed = |secs: i64| {
+        app(&format!("g{secs}"), "root.ml").with(json!({"applicationState": "Failed", "finishedTime": ago(secs),
+            "placeholderData": [{"taskGroupName": "workers", "count": 6, "timedout": 6}]}))
+    };
+    let mut apps = vec![failed(400), failed(200), failed(50)];
+    assert_eq!(in_a_queue_of_16(&apps).analyze().cause(), Some(("gang-incomplete", "g50")));
+    assert!(in_a_queue_of_16(&apps[1..]).analyze().alarms().is_empty());
+    apps.push(app("formed", "root.ml").runs(2, 0).with(json!({"startTime": ago(20) / 1_000_000,
+        "placeholderData": [{"taskGroupName": "workers", "count": 1, "replaced": 1}]})));
+    assert!(in_a_queue_of_16(&apps).analyze().alarms().is_empty());
+}
+
 fn leaking(running: App) -> Dump {
     let apps = [running, app("b", "root.ml").asks_with(1, 2, said("Not enough queue quota"))];
     in_a_queue_of_16(&apps).set("/queues/0/children/0", "allocatedResource", cores(16))

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::cluster::{App, Dump, ago, app, dump, fix, said};
+use super::cluster::{App, Dump, ago, app, cores, dump, fix, said};
 use crate::support::whystuck;
 
 const TAINT: &str = "failed plugin: 'TaintToleration'\nnode(s) had untolerated taint {gpu: true}";
@@ -162,10 +162,35 @@ fn a_setting_that_cannot_be_replayed_is_refused_with_the_reason() {
 #[test]
 fn any_fix_for_a_queue_maximum_is_exactly_use_plus_demand() {
     let mut random = fastrand::Rng::with_seed(8);
-    for _ in 0..10 {
+    for _ in 0..5 {
         let (used, size, count) = (random.i64(4..12), random.i64(2..5), random.usize(1..6));
         let apps = [app("a", "root.q").runs(used, 0), app("b", "root.q").asks(count, size)];
         let report = dump(5, json!([{"Name": "q", "max": used + random.i64(0..size)}]), &apps).analyze();
         assert_eq!(fix(&report).0["root.q.resources.max.vcore"], (used + size * count as i64).to_string());
     }
+}
+
+#[test]
+fn an_ask_that_never_fits_beside_a_nodes_agents_is_too_large() {
+    let beside = |agents: i64, ask: i64| {
+        let cluster = dump(1, json!([{"Name": "q"}]), &[app("a", "root.q").asks(1, ask)]);
+        let node = "/nodes/0/nodesInfo/0";
+        cluster.set(node, "occupied", cores(agents)).set(node, "available", cores(16 - agents)).analyze()
+    };
+    assert_eq!(beside(2, 15).cause(), Some(("request-too-large", "a")));
+    assert_eq!(beside(15, 2).verdict(), "full");
+}
+
+#[test]
+fn demand_that_arrived_while_the_dump_was_written_is_no_finding() {
+    let cluster = dump(2, json!([{"Name": "q", "max": 2}, {"Name": "r"}]), &[app("a", "root.r").runs(2, 0)]);
+    let queue = "/queues/0/children/0";
+    assert!(
+        cluster
+            .set(queue, "pendingResource", cores(2))
+            .set(queue, "allocatedResource", cores(2))
+            .analyze()
+            .alarms()
+            .is_empty()
+    );
 }

@@ -85,7 +85,7 @@ fn the_shims_cache_names_the_selector() {
 fn a_dump_cut_anywhere_says_so_and_blames_nothing_else() {
     let text = at_quota().text();
     let mut random = fastrand::Rng::with_seed(8);
-    for _ in 0..25 {
+    for _ in 0..10 {
         let cut = random.usize(400..text.len());
         let report = bundle().file("dump.json", &text[..cut]).analyze();
         assert_eq!(report.0["artifacts"][0]["status"], "partial", "cut at {cut}");

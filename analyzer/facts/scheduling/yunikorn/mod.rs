@@ -2,14 +2,16 @@
 
 mod keys;
 mod knobs;
-mod nodes;
+mod node_size;
+mod predicates;
 mod preemption;
 mod quotas;
 
 use rustc_hash::FxHashMap;
 
 use self::keys::Cap;
-use self::nodes::Pools;
+use self::node_size::NodeSizes;
+use self::predicates::Pools;
 use self::quotas::Quotas;
 use super::demands::{Demand, Stage};
 use super::gate::{Check, Gate, Gates, Reclaim, queue_maximums};
@@ -24,13 +26,19 @@ use crate::phrase;
 pub struct YuniKorn {
     quotas: Quotas,
     pools: Pools,
+    node_sizes: NodeSizes,
     /// For each `stateaware` queue, the one application that may start.
     next_to_start: FxHashMap<String, String>,
 }
 
 impl YuniKorn {
     pub fn new(sample: &Sample, _settings: &Settings) -> Self {
-        Self { quotas: Quotas::new(sample), pools: Pools::new(sample), next_to_start: next_to_start(sample) }
+        Self {
+            quotas: Quotas::new(sample),
+            pools: Pools::new(sample),
+            node_sizes: NodeSizes::new(sample),
+            next_to_start: next_to_start(sample),
+        }
     }
 
     /// Up to 1.5, the `stateaware` policy starts one application at a time.
@@ -59,6 +67,7 @@ impl Gates for YuniKorn {
         checks.extend(queue_maximums(replay, demand, |queue| {
             Cap::of_queue(layout, queue, demand.partition).resources_in(replay, &demand.size)
         }));
+        checks.extend(self.node_sizes.check(replay, demand));
         if let Some((application, ask)) = listed {
             checks.extend(self.pools.check(replay, demand, application, ask));
             // The loop tests this earlier, but an application backs off because of whatever else holds its asks.
@@ -93,6 +102,8 @@ impl Gates for YuniKorn {
     }
 
     fn refine(&self, layout: &Layout, demands: &mut Vec<Demand>) {
+        // A dump reads its queues after its applications, so what only a queue has pending is a moment old.
+        demands.retain(|demand| demand.named || !layout.sample.lists_all_applications());
         for demand in demands {
             let Some((application, ask)) = application_and_ask(layout, demand) else { continue };
             demand.master = ask.kubernetes.role == Role::Driver;

@@ -72,7 +72,7 @@ fn may_take_a_victim(layout: &Layout, queue: usize, borrowers: &[usize]) -> bool
         properties.get("priority.offset").is_some_and(|offset| offset != "0")
             || properties.get("priority.policy").is_some_and(|policy| policy.eq_ignore_ascii_case("fence"))
     };
-    if layout.sample.some_applications_only || layout.applications.is_empty() {
+    if !layout.sample.lists_all_applications() {
         return true;
     }
     let asks = applications(layout, &leaves).flat_map(|application| application.asks.iter().flatten());

@@ -74,7 +74,9 @@ impl Quotas {
         quotas.read_configuration(sample);
         let users = sample.kubernetes.users.iter().flatten().map(|tracked| (tracked.name.clone(), tracked));
         let groups = sample.kubernetes.groups.iter().flatten().map(|tracked| (group_account(&tracked.name), tracked));
-        users.chain(groups).for_each(|(account, tracked)| quotas.track(account, tracked, lists_all(sample)));
+        users
+            .chain(groups)
+            .for_each(|(account, tracked)| quotas.track(account, tracked, sample.lists_all_applications()));
         quotas.queues.retain(|_, queue| !queue.limits.is_empty());
         if !quotas.queues.is_empty() {
             let live = sample.applications.iter().flatten().filter(|application| application.phase != Phase::Ended);
@@ -118,7 +120,8 @@ impl Quotas {
                 let queue = self.queues.get(&layout.queue(level).path)?;
                 let Limit { cap, source, .. } = queue.limit_for(account)?;
                 let of = |uses: &FxHashMap<String, Use>| uses.get(account).cloned().unwrap_or_default();
-                let mut used = (lists_all(sample).then(|| of(&queue.summed))).or(has_reply.then(|| of(&queue.tracked)));
+                let mut used = (sample.lists_all_applications().then(|| of(&queue.summed)))
+                    .or(has_reply.then(|| of(&queue.tracked)));
                 // The scheduler goes by its own count, even where that has leaked.
                 if let Some(used) = used.as_mut().filter(|_| demand.was_told(Reason::UserLimit)) {
                     used.resources = used.resources.larger_of(&of(&queue.tracked).resources);
@@ -229,8 +232,4 @@ impl Quota<'_> {
 /// The partition's limits are those of its root.
 fn queue_of(owner: &str) -> &str {
     if owner == "partition" { "root" } else { owner }
-}
-
-fn lists_all(sample: &Sample) -> bool {
-    sample.applications.is_some() && !sample.some_applications_only
 }

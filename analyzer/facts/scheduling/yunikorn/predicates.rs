@@ -51,9 +51,7 @@ impl Pools {
         }
         let said: Vec<_> = refusals.iter().map(|text| without_plugin(text)).chain(ask.constraint.as_deref()).collect();
         let check = if pool.full > 0 && self.is_welcome_on_a_full_node(application, ask) {
-            let added = replay.total(demand.partition)?;
-            let added = &added - replay.layout.partitions[demand.partition].total.as_ref()?;
-            if added.any_positive() {
+            if replay.room.borrow().has_new_nodes() {
                 return None;
             }
             pool.lacks_room(demand)
