@@ -16,6 +16,7 @@ pub mod progress;
 pub mod replay;
 mod room;
 pub mod search;
+mod shared_gates;
 pub mod subjects;
 pub mod what_if;
 mod yunikorn;

@@ -9,7 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::demands::{Demand, Stage};
 use super::gate::{Check, Gate, Outcome};
 use super::layout::Layout;
-use super::room::{self, Room};
+use super::room::Room;
+use super::shared_gates;
 use crate::model::Resources;
 
 /// Bounds one replay of a queue that waits for millions of containers.
@@ -102,7 +103,7 @@ impl<'a> Replay<'a> {
 
     /// Every gate for the demand's next container: the scheduler's own, between the shared ones.
     pub fn walk(&self, demand: &Demand) -> Vec<Check> {
-        let mut checks = room::around(self, demand, self.layout.gates.limits(self, demand));
+        let mut checks = shared_gates::around(self, demand, self.layout.gates.limits(self, demand));
         // Where the numbers are missing, the scheduler's own word decides.
         for (reason, evidence) in demand.said.iter().filter(|_| self.is_as_configured() && self.charges.is_empty()) {
             let blamed = Gate::blamed_by(*reason).filter(|gate| gate.is_limit() || *gate == Gate::ClusterNodes);
@@ -145,7 +146,7 @@ impl<'a> Replay<'a> {
             if let Some(check) = leading(self.walk(demand)) {
                 return Admission { placed, stopped_by: Some(check) };
             }
-            room::place(self, demand);
+            self.room.get_mut().place(self.layout, demand);
             let masters = if demand.stage < Stage::Active { demand.size.clone() } else { Resources::default() };
             let applications = i64::from(demand.stage == Stage::NotRunnable);
             let holders = [demand.user.as_deref(), demand.group.as_deref()];
