@@ -70,12 +70,12 @@ fn process(series: &Series, profiles: &Profiles) -> Process {
     roles.dedup();
     let is_active =
         |wanted: &[String]| wanted.is_empty() || !complete || wanted.iter().any(|it| roles.contains(&&**it));
-    let (runtime, title) = if dump.dialect.is_go() { ("go", "Go program") } else { ("jvm", "JVM") };
+    let (runtime, title) = if dump.dialect.is_go() { ("go", "the Go program") } else { ("jvm", "the JVM") };
     let title = program.map_or(title, |program| &program.title);
     let pid = series.shots.iter().find_map(|shot| shot.graph.dump.pid);
     let threads = phrase::count(dump.threads.len() as i64, "thread");
     Process {
-        name: pid.map_or_else(|| title.to_owned(), |pid| format!("{title} {pid}")),
+        name: pid.map_or_else(|| title.to_owned(), |pid| format!("{title} (pid {pid})")),
         program: program.map_or(runtime, |program| &program.id),
         scheduler: program.is_some_and(|program| program.schedules && is_active(&program.active_roles)),
         superseded: false,

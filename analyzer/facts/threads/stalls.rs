@@ -7,15 +7,19 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{End, Graph};
+use super::knowledge::KNOWLEDGE;
 use super::series::{Movement, Shot};
 use super::tables::{Context, longer};
-use super::{Activity, Link, Lock, Stall, StallKind, Thread};
+use super::{Activity, Link, Lock, Pool, Stall, StallKind, Thread};
 use crate::facts::{Basis, Confidence};
 use crate::model::threads::{self as model, Frame, State};
 use crate::phrase;
 
 /// Links of a chain that get evidence.
 const SHOWN_LINKS: usize = 4;
+
+/// Kinds of waiters, and of effects, that are named.
+const SHOWN_KINDS: usize = 4;
 
 /// For each thread, how many others wait behind it. Counts flow from the ends of the chains towards their roots.
 pub fn held_up(graph: &Graph) -> Vec<usize> {
@@ -37,7 +41,7 @@ pub fn held_up(graph: &Graph) -> Vec<usize> {
 }
 
 /// The stalls of a process's last dump, the largest first.
-pub fn find(context: &Context, threads: &[Thread], locks: &[Lock]) -> Vec<Stall> {
+pub fn find(context: &Context, threads: &[Thread], locks: &[Lock], pools: &[Pool]) -> Vec<Stall> {
     let mut groups: FxHashMap<End, Vec<usize>> = FxHashMap::default();
     for (thread, end) in context.graph.ends.iter().enumerate() {
         end.iter().for_each(|&end| groups.entry(end).or_default().push(thread));
@@ -46,7 +50,7 @@ pub fn find(context: &Context, threads: &[Thread], locks: &[Lock]) -> Vec<Stall>
     groups.sort_unstable_by_key(|(_, waiting)| (Reverse(waiting.len()), waiting[0]));
     let turnover = turnover(context);
     let groups = groups.into_iter().map(|(end, waiting)| Group::new(context, end, waiting, threads));
-    groups.filter(|group| !group.takes_turns()).map(|group| group.stall(locks, &turnover)).collect()
+    groups.filter(|group| !group.takes_turns()).map(|group| group.stall(locks, pools, &turnover)).collect()
 }
 
 /// For each place at which threads wait for a lock: in how many dumps they do, and behind which threads.
@@ -99,7 +103,7 @@ impl<'r, 'a> Group<'r, 'a> {
         Self { context, rows, end, members, waiters, chain }
     }
 
-    fn stall(&self, locks: &[Lock], turnover: &Turnover) -> Stall {
+    fn stall(&self, locks: &[Lock], pools: &[Pool], turnover: &Turnover) -> Stall {
         let (context, graph, rows) = (self.context, self.context.graph, self.rows);
         let everyone = || self.members.iter().chain(&self.waiters).copied();
         let first = self.members.first().unwrap_or(&self.chain[0]);
@@ -130,7 +134,7 @@ impl<'r, 'a> Group<'r, 'a> {
             waiters: self.waiters.iter().map(|&waiter| context.thread_id(waiter)).collect(),
             lock: graph.wants[last_link].map(|lock| context.lock_id(lock)),
             links: self.chain.iter().filter_map(|&waiter| self.link(waiter, locks)).collect(),
-            crowd: self.crowd(),
+            crowd: self.crowd(pools),
             effects: self.effects(),
             calls: calls.into_iter().collect(),
             stops_scheduling,
@@ -174,19 +178,31 @@ impl<'r, 'a> Group<'r, 'a> {
         evidence
     }
 
-    fn crowd(&self) -> Vec<String> {
-        let mut counts: FxHashMap<&str, i64> = FxHashMap::default();
-        self.waiters.iter().for_each(|&waiter| *counts.entry(self.rows[waiter].title).or_default() += 1);
+    /// A thread without a role goes by its pool.
+    fn crowd(&self, pools: &[Pool]) -> Vec<String> {
+        let mut counts: FxHashMap<(&str, &str), i64> = FxHashMap::default();
+        for row in self.waiters.iter().map(|&waiter| &self.rows[waiter]) {
+            let pool = if row.role.is_empty() { &*pools[row.pool.0].name } else { "" };
+            *counts.entry((row.title, pool)).or_default() += 1;
+        }
         let mut counts: Vec<_> = counts.into_iter().collect();
-        counts.sort_unstable_by_key(|&(title, count)| (Reverse(count), title));
-        counts.into_iter().map(|(title, count)| phrase::count(count, title)).collect()
+        counts.sort_unstable_by_key(|&(kind, count)| (Reverse(count), kind));
+        let others = counts.split_off(SHOWN_KINDS.min(counts.len())).iter().map(|(_, count)| count).sum();
+        let named = counts.into_iter().map(|((title, pool), count)| match pool {
+            "" => phrase::count(count, title),
+            _ => format!("{} ({pool})", phrase::count(count, title)),
+        });
+        named.chain((others > 0).then(|| phrase::count(others, "other thread"))).collect()
     }
 
-    /// Those that stop scheduling come first.
+    /// In the order in which the knowledge lists the roles, which is from the gravest down.
     fn effects(&self) -> Vec<&'static str> {
-        let rows = self.members.iter().chain(&self.waiters).map(|&thread| &self.rows[thread]);
-        let effects: BTreeSet<_> = rows.filter_map(|row| Some((!row.schedules, row.effect?))).collect();
-        effects.into_iter().map(|(_, effect)| effect).collect()
+        let roles: FxHashSet<_> = self.members.iter().chain(&self.waiters).map(|&it| self.rows[it].role).collect();
+        let stopped = KNOWLEDGE.roles.iter().filter(|role| roles.contains(&*role.id));
+        let mut effects: Vec<_> = stopped.filter_map(|role| role.effect.as_deref()).collect();
+        effects.dedup();
+        effects.truncate(SHOWN_KINDS);
+        effects
     }
 
     fn is_steady(&self, dumps: usize, movement: Movement, holders: usize) -> bool {

@@ -10,7 +10,7 @@ use crate::model::threads::Frame;
 subject! {
     /// One process, a JVM or a Go program, as its thread dumps show it.
     pub struct Process as "runtime" {
-        /// What it is, with its process id where a dump gives one: `ResourceManager 4242`, `JVM`.
+        /// What it is, with its process id where a dump gives one: `the ResourceManager (pid 4242)`, `the JVM`.
         pub name: String,
         /// `resourcemanager`, `nodemanager` or `yunikorn`, or else `jvm` or `go`.
         pub program: &'static str,
@@ -224,9 +224,9 @@ subject! {
         pub lock: Option<Id<Lock>>,
         /// The waits that form the cycle, or the longest chain of waits down to the holder.
         pub links: Vec<Link>,
-        /// The waiters by role, most first: `7 client RPC handlers`.
+        /// The waiters by role or pool, most first: `7 client RPC handlers`.
         pub crowd: Vec<String>,
-        /// What users notice, given the roles of members and waiters.
+        /// The gravest few things that users notice, given the roles of members and waiters.
         pub effects: Vec<&'static str>,
         /// Every `Class.method` in the stacks of members and waiters, for matching a signature.
         pub calls: Vec<Arc<str>>,

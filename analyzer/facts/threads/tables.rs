@@ -48,7 +48,7 @@ impl Tables {
             held_up.into_iter().enumerate().map(|(it, count)| context.thread(it, count, &locks)).collect();
         self.add_stacks(&context, &mut threads);
         pools::add(&context, &mut threads, &mut self.pools);
-        self.stalls.extend(stalls::find(&context, &threads, &locks));
+        self.stalls.extend(stalls::find(&context, &threads, &locks, &self.pools));
         self.threads.extend(threads);
         self.locks.extend(locks);
         self.processes.push(process);
@@ -173,9 +173,9 @@ impl Context<'_> {
         let frame = holder.and_then(|(holder, thread)| thread.stack.frames.get(holder.depth?)).map(ToString::to_string);
         let evidence = match holder {
             Some((holder, thread)) => {
-                let verb = if holder.clue == Clue::Stated { "holds" } else { "is taken to hold" };
-                let place = frame.as_ref().map(|frame| format!(", in {frame}")).unwrap_or_default();
-                thread.shows(graph.dump, format!("\"{}\" {verb} {name}{place}", thread.name), true)
+                let how = if holder.clue == Clue::Stated { "taken in" } else { "inferred from" };
+                let place = frame.as_ref().map(|frame| format!(", {how} {frame}")).unwrap_or_default();
+                thread.shows(graph.dump, format!("\"{}\" holds {name}{place}", thread.name), true)
             }
             None => {
                 graph.dump.threads[lock.waiters[0]].shows(graph.dump, format!("no thread is seen to hold {name}"), true)

@@ -21,7 +21,7 @@ pub fn threads(analysis: &Analysis) -> Vec<Table> {
         let (idle, busy): (Vec<_>, Vec<_>) = all.iter().partition(|thread| thread.idle);
 
         let columns = ["threads", "pool", "role", "state", "cpu", "doing", "stack"];
-        let mut at_work = Table::new(format!("{}: threads at work", process.name), &columns);
+        let mut at_work = Table::new(format!("Threads at work in {}", process.name), &columns);
         let mut groups = group(busy, |thread| (thread.pool.0, thread.stack.0));
         let cpu = |group: &[&Thread]| group.iter().filter_map(|thread| thread.cpu).reduce(|sum, more| sum + more);
         groups
@@ -33,7 +33,7 @@ pub fn threads(analysis: &Analysis) -> Vec<Table> {
         }));
         at_work.notes.push(summary(process));
 
-        let mut resting = Table::new(format!("{}: idle threads", process.name), &["threads", "pool", "role", "doing"]);
+        let mut resting = Table::new(format!("Idle threads in {}", process.name), &["threads", "pool", "role", "doing"]);
         // The VM's own threads have no frames, and nothing to tell them apart by.
         let is_internal = |thread: &Thread| facts[thread.stack].calls.is_empty();
         let mut groups = group(idle, |thread| (!is_internal(thread)).then_some(thread.pool.0));
@@ -68,7 +68,7 @@ fn tree(facts: &Facts, stall: &Stall) -> Table {
     };
     let process = &facts[stall.process];
     let mut table =
-        Table::new(format!("{}: {title}", process.name), &["thread", "threads", "doing", "holder", "stack"]);
+        Table::new(format!("In {}, {title}", process.name), &["thread", "threads", "doing", "holder", "stack"]);
 
     let mut behind: FxHashMap<Option<usize>, Vec<Id<Thread>>> = FxHashMap::default();
     stall.waiters.iter().for_each(|&id| behind.entry(facts[id].behind.map(|other| other.0)).or_default().push(id));
@@ -93,13 +93,8 @@ fn tree(facts: &Facts, stall: &Stall) -> Table {
         ]);
         pending.extend(rows_behind(Some(ids[0].0)).into_iter().rev().map(|group| (group, depth + 1)));
     }
-    let span = stall.secs.filter(|&secs| secs >= 1.0).map(|secs| format!(", over {}", phrase::duration(secs as i64)));
-    table.notes.push(format!(
-        "Unchanged in the last {} of {}{}.",
-        stall.dumps,
-        dumps(process),
-        span.unwrap_or_default()
-    ));
+    let span = stall.secs.filter(|&secs| secs >= 1.0).map(|secs| format!(", for at least {}", phrase::duration(secs as i64)));
+    table.notes.push(format!("Seen in {} of {}{}.", stall.dumps, phrase::count(process.dumps as i64, "dump"), span.unwrap_or_default()));
     table
 }
 
@@ -115,13 +110,10 @@ fn group<T, K: Eq + std::hash::Hash>(items: Vec<T>, key: impl Fn(&T) -> K) -> Ve
 }
 
 fn summary(process: &Process) -> String {
-    let span = process.span_secs.filter(|_| process.dumps > 1).map(|secs| format!(" over {secs:.1} s"));
+    let span = process.span_secs.filter(|_| process.dumps > 1).map(|secs| format!(", which span {secs:.1} s,"));
     let threads = phrase::count(process.threads as i64, "thread");
-    format!("{} has {threads} in the last of {}{}.", process.name, dumps(process), span.unwrap_or_default())
-}
-
-fn dumps(process: &Process) -> String {
-    phrase::count(process.dumps as i64, "dump")
+    let which = if process.dumps == 1 { "The only dump".to_owned() } else { format!("The last of {} dumps", process.dumps) };
+    format!("{which} of {}{} has {threads}.", process.name, span.unwrap_or_default())
 }
 
 fn size(group: &[&Thread]) -> Cell {
