@@ -33,7 +33,8 @@ pub fn threads(analysis: &Analysis) -> Vec<Table> {
         }));
         at_work.notes.push(summary(process));
 
-        let mut resting = Table::new(format!("Idle threads in {}", process.name), &["threads", "pool", "role", "doing"]);
+        let mut resting =
+            Table::new(format!("Idle threads in {}", process.name), &["threads", "pool", "role", "doing"]);
         // The VM's own threads have no frames, and nothing to tell them apart by.
         let is_internal = |thread: &Thread| facts[thread.stack].calls.is_empty();
         let mut groups = group(idle, |thread| (!is_internal(thread)).then_some(thread.pool.0));
@@ -93,8 +94,14 @@ fn tree(facts: &Facts, stall: &Stall) -> Table {
         ]);
         pending.extend(rows_behind(Some(ids[0].0)).into_iter().rev().map(|group| (group, depth + 1)));
     }
-    let span = stall.secs.filter(|&secs| secs >= 1.0).map(|secs| format!(", for at least {}", phrase::duration(secs as i64)));
-    table.notes.push(format!("Seen in {} of {}{}.", stall.dumps, phrase::count(process.dumps as i64, "dump"), span.unwrap_or_default()));
+    let span =
+        stall.secs.filter(|&secs| secs >= 1.0).map(|secs| format!(", for at least {}", phrase::duration(secs as i64)));
+    table.notes.push(format!(
+        "Seen in {} of {}{}.",
+        stall.dumps,
+        phrase::count(process.dumps as i64, "dump"),
+        span.unwrap_or_default()
+    ));
     table
 }
 
@@ -112,7 +119,8 @@ fn group<T, K: Eq + std::hash::Hash>(items: Vec<T>, key: impl Fn(&T) -> K) -> Ve
 fn summary(process: &Process) -> String {
     let span = process.span_secs.filter(|_| process.dumps > 1).map(|secs| format!(", which span {secs:.1} s,"));
     let threads = phrase::count(process.threads as i64, "thread");
-    let which = if process.dumps == 1 { "The only dump".to_owned() } else { format!("The last of {} dumps", process.dumps) };
+    let which =
+        if process.dumps == 1 { "The only dump".to_owned() } else { format!("The last of {} dumps", process.dumps) };
     format!("{which} of {}{} has {threads}.", process.name, span.unwrap_or_default())
 }
 
