@@ -27,6 +27,12 @@ use crate::phrase;
 pub const SUBJECTS: &[&Schema] =
     &[Process::SCHEMA, Thread::SCHEMA, Stack::SCHEMA, Pool::SCHEMA, Lock::SCHEMA, Stall::SCHEMA];
 
+/// A dump that is this much older than the cluster's captured state is of another incident.
+const STALE_MS: i64 = 12 * 3_600_000;
+
+/// Taken for a clock whose zone is unknown, because it makes a dump the youngest that it can be.
+const WESTMOST_ZONE_SECS: i64 = -12 * 3600;
+
 pub fn derive(inputs: &Inputs, facts: &mut Facts) {
     let profiles = Profiles::default();
     let all = series::gather(inputs.artifacts.iter().flat_map(|artifact| &artifact.dumps), &profiles);
@@ -34,7 +40,7 @@ pub fn derive(inputs: &Inputs, facts: &mut Facts) {
         return;
     }
     let mut processes: Vec<_> = all.iter().map(|series| process(series, &profiles)).collect();
-    mark_superseded(&all, &mut processes);
+    mark_superseded(&all, &mut processes, inputs);
     let mut tables = tables::Tables::default();
     for (series, process) in all.iter().zip(processes) {
         tables.add(series, process, &profiles);
@@ -92,13 +98,23 @@ fn process(series: &Series, profiles: &Profiles) -> Process {
 }
 
 /// A cluster has one scheduler. Of several accounts of it, the most telling kind of dump speaks, and of that the newest.
-fn mark_superseded(all: &[Series], processes: &mut [Process]) {
+fn mark_superseded(all: &[Series], processes: &mut [Process], inputs: &Inputs) {
+    let latest = &inputs.series.latest;
+    let is_stale = |index: usize| {
+        let (taken, now_ms) = all[index].last().graph.dump.taken.zip(inputs.series.now_ms)?;
+        let offset_secs = if taken.zoned { Some(0) } else { latest.origin.utc_offset_secs };
+        let taken_ms = taken.ms.saturating_sub(offset_secs.unwrap_or(WESTMOST_ZONE_SECS).saturating_mul(1000));
+        Some(latest.queues.is_some() && now_ms.saturating_sub(taken_ms) > STALE_MS)
+    };
     let standing = |&index: &usize| {
         let dump = all[index].last().graph.dump;
         let is_excerpt = dump.dialect == Dialect::HotSpot && !dump.complete;
-        (!is_excerpt, std::cmp::Reverse(dump.dialect), dump.taken.map(|taken| taken.ms), all[index].shots.len())
+        // A page of /stacks has no date, and was saved for this incident. Its dated twins in the log may be any age.
+        let moment = dump.taken.map_or(i64::MAX, |taken| taken.ms);
+        (!is_excerpt, std::cmp::Reverse(dump.dialect), moment, all[index].shots.len())
     };
-    let current = (0..all.len()).filter(|&index| processes[index].scheduler).max_by_key(standing);
+    let fresh = (0..all.len()).filter(|&index| processes[index].scheduler && is_stale(index) != Some(true));
+    let current = fresh.max_by_key(standing);
     for (index, process) in processes.iter_mut().enumerate() {
         process.superseded = process.scheduler && Some(index) != current;
         process.scheduler &= !process.superseded;

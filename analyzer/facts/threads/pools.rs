@@ -9,10 +9,12 @@ use crate::model::threads::{self as model, State};
 
 pub fn add(context: &Context, rows: &mut [Thread], pools: &mut Vec<Pool>) {
     let threads = &context.graph.dump.threads;
-    let first_sizes: FxHashMap<String, usize> =
-        by_name(&context.series.shots[0].graph.dump.threads).into_iter().map(|(name, it)| (name, it.len())).collect();
+    let first_sizes: FxHashMap<String, usize> = by_name(context, &context.series.shots[0].graph.dump.threads)
+        .into_iter()
+        .map(|(name, it)| (name, it.len()))
+        .collect();
     let deliverers = Deliverers::of(context, rows);
-    for (name, members) in by_name(threads) {
+    for (name, members) in by_name(context, threads) {
         let count = |test: fn(&Thread) -> bool| members.iter().filter(|&&member| test(&rows[member])).count();
         let mut alike: FxHashMap<usize, usize> = FxHashMap::default();
         members.iter().filter(|&&it| !rows[it].idle).for_each(|&it| *alike.entry(rows[it].stack.0).or_default() += 1);
@@ -38,15 +40,13 @@ pub fn add(context: &Context, rows: &mut [Thread], pools: &mut Vec<Pool>) {
 }
 
 /// The places of the threads of each pool, in the order of the dump.
-fn by_name(threads: &[model::Thread]) -> Vec<(String, Vec<usize>)> {
+fn by_name(context: &Context, threads: &[model::Thread]) -> Vec<(String, Vec<usize>)> {
     let mut pools: FxHashMap<String, Vec<usize>> = FxHashMap::default();
     for (index, thread) in threads.iter().enumerate() {
         // Goroutines have no names, and `Thread-7` is what a thread without one is called.
         let is_nameless = thread.stack.reason.is_some() || thread.name.starts_with("Thread-");
-        let name = match thread.stack.frames.iter().rev().find(|frame| !frame.name.starts_with("java.")) {
-            Some(outermost) if is_nameless => outermost.call.to_string(),
-            _ => pool_name(&thread.name),
-        };
+        let entry = is_nameless.then(|| thread.stack.frames.get(context.profiles.of(thread).entry?)).flatten();
+        let name = entry.map_or_else(|| pool_name(&thread.name), |frame| frame.call.to_string());
         pools.entry(name).or_default().push(index);
     }
     let mut pools: Vec<_> = pools.into_iter().collect();

@@ -24,6 +24,8 @@ pub struct Profile {
     pub errand: Option<&'static Errand>,
     /// The innermost frame outside the platform.
     pub site: Option<usize>,
+    /// The outermost one.
+    pub entry: Option<usize>,
     /// It is one of an executor's threads.
     pub is_worker: bool,
     /// It runs a task whose result another thread can wait for.
@@ -103,6 +105,7 @@ impl Profiles {
             known,
             errand: marks.iter().find_map(|marks| KNOWLEDGE.errands.get(marks.errand?)),
             site: marks.iter().position(|marks| !marks.platform),
+            entry: marks.iter().rposition(|marks| !marks.platform),
             is_worker: marks.iter().any(|marks| marks.worker),
             runs_task: marks.iter().any(|marks| marks.task),
             signs: OnceCell::new(),

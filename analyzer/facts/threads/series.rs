@@ -62,7 +62,9 @@ fn landmark(dump: &ThreadDump) -> Option<&Thread> {
 }
 
 fn is_same_process(earlier: &ThreadDump, later: &ThreadDump) -> bool {
-    if earlier.dialect != later.dialect || earlier.dialect == Dialect::GoDeadlock {
+    // Dumps with a date and without one cannot be put in order.
+    let kind = |dump: &ThreadDump| (dump.dialect, dump.taken.is_some());
+    if kind(earlier) != kind(later) || earlier.dialect == Dialect::GoDeadlock {
         return false;
     }
     if let Some((before, after)) = landmark(earlier).zip(landmark(later)) {

@@ -16,7 +16,8 @@ subject! {
         pub program: &'static str,
         /// Whether it is the cluster's scheduler: not a standby, and not one that a later process has replaced.
         pub scheduler: bool,
-        /// Whether it is a scheduler of which the bundle has a later process, or a more telling kind of dump.
+        /// Whether it is a scheduler of which the bundle has a later process, a much later state, or a more telling
+        /// kind of dump.
         pub superseded: bool,
         /// The kind of dump: `hotspot`, `javacore`, `mxbean`, `agent`, `dump-to-file`, `hadoop-stacks`, `goroutines`,
         /// `go-profile` or `go-deadlock`.

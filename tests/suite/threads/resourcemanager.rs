@@ -98,6 +98,21 @@ fn a_scheduling_thread_is_missing_only_from_a_whole_dump() {
 }
 
 #[test]
+fn threads_are_known_whatever_their_main_method_is_called() {
+    let threads = ["ResourceCommitterService.run", "AsyncScheduleThread.work"];
+    let threads = threads.map(|frame| idle("Thread-1", &[&format!("rm.CapacityScheduler${frame}")]));
+    assert_eq!(analyze(dump(0, &active(threads.to_vec()))).alarms(), [""; 0]);
+}
+
+#[test]
+fn a_dump_from_months_before_the_capture_explains_nothing() {
+    let sample = std::fs::read(in_project("sample-bundles/reserved-node.json")).unwrap();
+    let mut download: serde_json::Value = serde_json::from_slice(&sample).unwrap();
+    download["datasets"]["rmJstack"] = series(&hanging_refresh()).replace("2026-", "2020-").into();
+    assert_eq!(analyze(download.to_string()).cause().unwrap().0, "reserved-unallocatable-node");
+}
+
+#[test]
 fn a_dispatcher_that_waits_for_the_timeline_service_is_a_backlog() {
     let report =
         analyze(series(&active(vec![calling("RM Event dispatcher", &["rm.TimelineServiceV1Publisher.putEntity"])])));
