@@ -87,7 +87,7 @@ fn a_prefix_on_every_line_changes_nothing() {
                     .replace("N:", &format!("{number}:"))
             )
         };
-        check(&hotspot().lines().enumerate().map(line).collect::<String>(), 3);
+        check(&format!("Here is the dump:\n{}", hotspot().lines().enumerate().map(line).collect::<String>()), 3);
     }
     let docker = |line: &str| format!("{}\n", serde_json::json!({ "log": format!("{line}\n"), "stream": "stdout" }));
     check(&hotspot().lines().map(docker).collect::<String>(), 3);
