@@ -152,18 +152,21 @@ struct Object<'a, 'de, A: MapAccess<'de>> {
     outcome: Result<(), A::Error>,
 }
 
+impl<'de, A: MapAccess<'de>> Object<'_, 'de, A> {
+    fn deliver_all(&mut self, each: &mut dyn FnMut(&str, Element)) -> Result<(), A::Error> {
+        let mut next = self.first.take();
+        while let Some(key) = &next {
+            let offset = offset_of(self.places, key).unwrap_or(self.offset);
+            self.entries.next_value_seed(Value { places: self.places, offset, key, each })?;
+            next = self.entries.next_key_seed(Key)?;
+        }
+        Ok(())
+    }
+}
+
 impl<'de, A: MapAccess<'de>> Nested for Object<'_, 'de, A> {
     fn fields(&mut self, each: &mut dyn FnMut(&str, Element)) -> bool {
-        let mut next = self.first.take();
-        let mut deliver_all = || {
-            while let Some(key) = &next {
-                let offset = offset_of(self.places, key).unwrap_or(self.offset);
-                self.entries.next_value_seed(Value { places: self.places, offset, key, each })?;
-                next = self.entries.next_key_seed(Key)?;
-            }
-            Ok(())
-        };
-        self.outcome = deliver_all();
+        self.outcome = self.deliver_all(each);
         self.outcome.is_ok()
     }
 

@@ -1,7 +1,10 @@
 use super::*;
 
-/// The `n` of each whole `item` under `list`, with the item's line.
-fn items(text: &str) -> (Vec<(Option<i64>, u64)>, Result<usize, String>) {
+/// An item's `n` and its line.
+type Item = (Option<i64>, u64);
+
+/// Each whole `item` under `list`.
+fn items(text: &str) -> (Vec<Item>, Result<usize, String>) {
     let mut found = Vec::new();
     let outcome = read(blank_non_finite(text).as_deref().unwrap_or(text), &Source::start_of(&"file".into()), |root| {
         root.each("list", |list| {

@@ -19,11 +19,6 @@ use super::Format;
 
 pub const FORMATS: &[Format] = &[Format { kind: "thread-dump", recognises: json::recognises, read: json::read }];
 
-/// Scans one block by itself.
-pub fn scan_block(block: crate::bundle::Block) -> Scanned {
-    DumpScanner::default().scan_block(block)
-}
-
 /// Whether a block may begin at this line without cutting a thread in two.
 pub fn starts_record(line: &[u8]) -> bool {
     if !matches!(line.first(), Some(b'"' | b'#' | b'T' | b'g' | b'3')) {

@@ -6,7 +6,7 @@ use super::{Reading, activities, configuration, nodes, scheduler};
 use crate::bundle::Entry;
 use crate::model::{Artifact, Scheduler, Source};
 use crate::parse::document::Element;
-use crate::parse::threads::{self, DumpReader};
+use crate::parse::threads::{self, DumpReader, DumpScanner};
 
 pub fn read(element: Element, reading: &mut Reading) {
     let mut generated = None;
@@ -43,9 +43,11 @@ fn datasets(element: Element, reading: &mut Reading) {
 
 /// Reads the jstack series. It is one JSON string, so its positions are those of a file of its own inside the download.
 pub fn read_stacks(text: &str, source: &Source, artifact: &mut Artifact) {
-    let mut reader = DumpReader::default();
+    let (scanner, mut reader) = (DumpScanner::default(), DumpReader::default());
     let entry = Entry::in_memory(format!("{}#rmJstack", source.path).into(), text.as_bytes());
-    if let Err(problem) = entry.scan(threads::starts_record, threads::scan_block, |scanned| reader.add(scanned)) {
+    if let Err(problem) =
+        entry.scan(threads::starts_record, |block| scanner.scan_block(block), |scanned| reader.add(scanned))
+    {
         artifact.damaged(problem);
     }
     reader.finish(artifact);

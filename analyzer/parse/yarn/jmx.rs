@@ -236,7 +236,8 @@ fn gauges(bean: &Bean, sample: &mut Sample, process: &mut ProcessMetrics) {
         }
         "FSOpDurations" => process.node_update_ms = mean("NodeUpdateCall"),
         "RMInfo" => sample.origin.standby = bean.attributes.get("State").map(|state| state != "active"),
-        "RMNMInfo" => sample.nodes = live_nodes(bean),
+        // The list lacks lost nodes and every node's vcores, so it cannot stand for the cluster's room.
+        "RMNMInfo" => (sample.nodes, sample.some_nodes_only) = (live_nodes(bean), true),
         "java.lang:type=Runtime" => {
             process.uptime_ms = bean.int("Uptime");
             sample.taken_ms =

@@ -138,8 +138,13 @@ fn jmx(uptime_ms: i64, gc_ms: i64) -> String {
     let beans = [
         bean("QueueMetrics,q0=root,q1=etl,user=ann", r#""AllocatedMB":1024"#),
         bean("QueueMetrics,q0=root,q1=etl", r#""AllocatedMB":1024,"AMResourceLimitMB":2048,"UsedCapacity":NaN"#),
-        bean("QueueMetrics,q0=root", r#""AllocatedMB":1024,"AvailableMB":7168"#),
+        bean("QueueMetrics,q0=root", r#""AllocatedMB":1024,"AvailableMB":7168,"AvailableVCores":8"#),
         bean("PartitionQueueMetrics,partition=gpu,q0=root,q1=etl", r#""AllocatedMB":4096"#),
+        bean("QueueMetrics,q0=root,q1=ml", r#""PendingMB":1024,"PendingVCores":2,"AMResourceLimitVCores":4"#),
+        bean(
+            "RMNMInfo",
+            r#""LiveNodeManagers":"[{\"NodeId\":\"n1:1\",\"State\":\"RUNNING\",\"UsedMemoryMB\":1024,\"AvailableMemoryMB\":7168}]""#,
+        ),
         bean("JvmMetrics", &format!(r#""GcTimeMillis":{gc_ms}"#)),
         format!(r#"{{"name":"java.lang:type=Runtime","StartTime":1700000000000,"Uptime":{uptime_ms}}}"#),
     ];
@@ -150,6 +155,13 @@ fn jmx(uptime_ms: i64, gc_ms: i64) -> String {
 fn jmx_keeps_partitions_apart_and_never_adds_a_users_bean() {
     let queues = facts(&one(&jmx(1000, 0)), "queue", &["name", "shares.0.used.memory_mb", "shares.1.used.memory_mb"]);
     assert_eq!(queues[1], json!(["root.etl", 1024, 4096]));
+}
+
+#[test]
+fn jmx_nodes_have_no_vcores_which_does_not_make_them_too_small() {
+    let report = one(&jmx(1000, 0).replace("PartitionQueueMetrics", "Other")).analyze();
+    assert_eq!(report.0["counts"]["nodes"], 1);
+    assert!(!report.alarms().contains(&"request-too-large"), "{report:?}");
 }
 
 #[test]
