@@ -15,7 +15,7 @@ pub struct Diagnosis {
     pub root: Option<usize>,
     /// Trees of findings, the leading cause first, each cause before what it explains.
     pub findings: Vec<Finding>,
-    /// Rules that ran and found nothing.
+    /// Rules that ran and found nothing. The root cause's look-alikes, which are nearest in rank, come first.
     pub clear: Vec<Clear>,
     /// The rules whose answer matters most come first.
     pub not_checked: Vec<NotChecked>,

@@ -57,6 +57,11 @@ pub fn diagnose<'a>(mut outcomes: Vec<(&'a Rule, Outcome<'a>)>) -> Diagnosis {
             )
         }
     };
+    if let Some(root) = root.map(|root| matches[root].case) {
+        clear.sort_by_key(|rule| {
+            (rule.main_case().severity == Severity::Info, rule.main_case().rank.abs_diff(root.rank))
+        });
+    }
     let findings = matches.into_iter().map(|found| found.finding).collect();
     let clear = clear.iter().map(|rule| Clear { rule: rule.id.clone(), title: rule.title.clone() }).collect();
     let not_checked = not_checked.into_iter().map(|(_, entry)| entry).collect();
