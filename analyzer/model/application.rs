@@ -111,7 +111,6 @@ pub struct Attempt {
     pub blacklist: Vec<String>,
     /// Hosts on which the ResourceManager will not place its ApplicationMaster.
     pub master_blacklist: Vec<String>,
-    pub source: Source,
 }
 
 /// One thing that the scheduler said while it tried to place something.

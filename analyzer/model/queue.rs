@@ -80,13 +80,8 @@ pub struct QueuePartition {
     pub guaranteed: Option<Resources>,
     /// The queue's own maximum. A type that it does not state is unlimited.
     pub maximum: Option<Resources>,
-    /// The capacity, where it is configured as an amount.
-    pub configured_minimum: Option<Resources>,
-    /// The maximum capacity, where it is configured as an amount.
-    pub configured_maximum: Option<Resources>,
     /// The Fair Scheduler's instantaneous share.
     pub fair_share: Option<Resources>,
-    pub steady_fair_share: Option<Resources>,
     /// The Fair Scheduler's demand: it includes use, and is capped at the maximum.
     pub demand: Option<Resources>,
     /// The ApplicationMasters' share: `maximum-am-resource-percent` or `maxAMShare`.

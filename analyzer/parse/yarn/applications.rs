@@ -145,7 +145,7 @@ pub fn read_attempts(element: Element, reading: &mut Reading) {
 }
 
 fn attempt(element: Element) -> Option<Attempt> {
-    let mut attempt = Attempt { source: element.source(), ..Attempt::default() };
+    let mut attempt = Attempt::default();
     let hosts = |value: Element| {
         let list = value.text().unwrap_or_default();
         list.split(',').map(str::trim).filter(|host| !host.is_empty()).map(str::to_owned).collect()

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::scheduler::Branch;
 use super::values::{is_limit, partition_name, ratio, resources, usage_by_partition};
-use crate::model::{Queue, QueuePartition, QueueUser, Resources, Source, Usage};
+use crate::model::{Queue, QueuePartition, QueueUser, Source, Usage};
 use crate::parse::document::Element;
 
 /// A queue whose fields are being read.
@@ -127,8 +127,6 @@ fn share_field(share: &mut QueuePartition, key: &str, value: Element) {
         "maxAMLimitPercentage" => share.master_share = ratio(value),
         "effectiveMinResource" | "minEffectiveCapacity" => share.guaranteed = resources(value),
         "effectiveMaxResource" | "maxEffectiveCapacity" => share.maximum = resources(value),
-        "configuredMinResource" => share.configured_minimum = resources(value).filter(Resources::any_positive),
-        "configuredMaxResource" => share.configured_maximum = resources(value).filter(Resources::any_positive),
         _ => {}
     }
 }

@@ -29,7 +29,6 @@ fn branches(element: Element) -> Vec<Branch> {
         "minResources" => share.guaranteed = resources(value),
         "maxResources" => share.maximum = resources(value),
         "fairResources" => share.fair_share = resources(value),
-        "steadyFairResources" => share.steady_fair_share = resources(value),
         "demandResources" => share.demand = resources(value),
         "usedResources" => share.usage.used = resources(value),
         "reservedResources" => share.usage.reserved = resources(value),

@@ -171,7 +171,6 @@ fn queue(path: String, bean: &Bean, scheduler: Option<Scheduler>) -> Queue {
         guaranteed: bean.resources("Guaranteed").or_else(|| bean.resources("MinShare")),
         maximum: bean.resources("MaxCapacity").or_else(|| bean.resources("MaxShare")),
         fair_share: bean.resources("FairShare"),
-        steady_fair_share: bean.resources("SteadyFairShare"),
         usage: bean.usage(scheduler),
         ..QueuePartition::default()
     };

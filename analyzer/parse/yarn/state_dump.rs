@@ -162,7 +162,6 @@ fn queue(text: &str, cluster: Option<&Resources>, source: &Source) -> Option<Que
         guaranteed: amount(text, " MinShare: "),
         maximum: amount(text, " MaxShare: "),
         fair_share: amount(text, " FairShare: "),
-        steady_fair_share: amount(text, "SteadyFairShare: "),
         demand: amount(text, " Demand: "),
         master_share: field(text, "MaxAMShare: ").and_then(|share| share.parse().ok()),
         ..QueuePartition::default()
