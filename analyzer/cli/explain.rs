@@ -13,7 +13,7 @@ use crate::report::views::scheduling;
 const EXAMPLES: &str = "\
 Examples:
   whystuck explain application_1790000000000_0004 case.zip
-  whystuck explain root.etl case.zip --set yarn.scheduler.capacity.root.etl.maximum-am-resource-percent=0.3
+  whystuck explain root.etl case.zip --set yarn.scheduler.capacity.root.etl.user-limit-factor=2
   whystuck explain root.etl case.zip --without application_1790000000000_0001 --add-nodes 2";
 
 const WHAT_IF: &str = "What if";

@@ -18,6 +18,8 @@ use crate::{Analysis, secrets};
 
 /// The rows of one list that people are shown. JSON has them all.
 const SHOWN: usize = 40;
+/// The one field of a setting.
+const VALUE: &str = "value";
 
 #[derive(Serialize)]
 pub struct Diff {
@@ -181,7 +183,7 @@ fn settings(before: &Analysis, after: &Analysis) -> Option<Vec<Change>> {
     let change = |&name: &&str| {
         let [before, after] = sides.map(|settings| settings.effective(name));
         let shown = |value| secrets::mask_setting(name, value).into_owned();
-        (before != after).then(|| Change::new(name, "value", before.map(shown).as_ref(), after.map(shown).as_ref()))
+        (before != after).then(|| Change::new(name, VALUE, before.map(shown).as_ref(), after.map(shown).as_ref()))
     };
     (!names.is_empty()).then(|| names.iter().filter_map(change).collect())
 }
@@ -253,10 +255,15 @@ fn finding_rows(alike: &[&FindingChange]) -> Vec<Vec<Cell>> {
 }
 
 fn change_table(title: &str, changes: Option<&[Change]>) -> Table {
-    let mut table = Table::new(title, &["name", "field", "before", "after"]);
-    let row = |change: &Change| {
-        let Change { name, field, before, after } = change;
-        vec![name.as_str().into(), field.as_str().into(), before.clone().into(), after.clone().into()]
+    let mut table = Table::new(title, &["name", "change"]);
+    let row = |Change { name, field, before, after }: &Change| {
+        let [before, after] = [before, after].map(|value| match value.as_deref() {
+            None => "(none)",
+            Some("") => "(empty)",
+            Some(value) => value,
+        });
+        let field = if field == VALUE { String::new() } else { format!("{field}: ") };
+        vec![name.as_str().into(), format!("{field}{before} -> {after}").into()]
     };
     table.rows = changes.unwrap_or_default().iter().take(SHOWN).map(row).collect();
     table.notes.extend(match changes.map(<[_]>::len) {

@@ -4,11 +4,10 @@ use super::outline::{Cause, Group, Outline};
 use super::text::{clipped, visible, visible_lines};
 use super::views::{Cell, Table};
 use super::*;
-use crate::phrase;
 
 /// A reply is read by a person: long lists are cut, and the JSON report has them whole.
 const SHOWN: usize = 5;
-const SHOWN_RULED_OUT: usize = 12;
+const SHOWN_RULED_OUT: usize = 8;
 const EVIDENCE_CHARACTERS: usize = 1200;
 
 /// The cause, its evidence and fix, what was ruled out, and what to collect next if the cause is open.
@@ -19,22 +18,16 @@ pub fn report(report: &Report) -> String {
         blocks.extend(cause(report, found, if number == 0 { "Cause" } else { "Another cause" }));
     }
 
-    if let Some(gap) = outline.gaps.first().filter(|_| report.is_open()) {
+    if let Some(next) = report.not_checked.first().filter(|_| report.is_open()) {
         blocks.push("### What to collect next".into());
-        blocks.push(format!("Please send {}.", escape(&gap.lacks())));
-        blocks.extend((!gap.collect.is_empty()).then(|| fenced(gap.collect)));
+        blocks.push(format!("Please send {}.", escape(&next.needs)));
+        blocks.extend((!next.collect.is_empty()).then(|| fenced(&next.collect)));
     }
 
     let damaged = outline.damaged.iter().map(|file| format!("{} {}", code(&file.path), escape(&file.fate())));
-    let gaps = outline.gaps.iter().map(|gap| {
-        format!(
-            "{}, for want of {}",
-            phrase::list(&gap.rules.iter().map(|rule| code(rule)).collect::<Vec<_>>(), SHOWN),
-            escape(&gap.lacks())
-        )
-    });
+    let gaps = outline.gaps.iter().map(|gap| escape(&gap.summary()));
     blocks.extend(section("Also noted", outline.notes.iter().map(summary), SHOWN));
-    blocks.extend(section("Ruled out", report.ruled_out.iter().map(|clear| escape(&clear.title)), SHOWN_RULED_OUT));
+    blocks.extend(section("Ruled out: the bundle shows none of these", report.ruled_out.iter().map(|clear| escape(&clear.title)), SHOWN_RULED_OUT));
     blocks.extend(section("Not checked", gaps, SHOWN));
     blocks.extend(section("Damaged files", damaged, SHOWN));
     document(blocks)

@@ -35,10 +35,9 @@ pub struct Group<'a> {
     pub rest: Vec<&'a Finding>,
 }
 
-/// Rules that one act of collecting would answer.
+/// Rules that one act of collecting would answer: `first` matters most, and stands for the rest.
 pub struct Gap<'a> {
-    pub needs: Vec<&'a str>,
-    pub collect: &'a str,
+    pub first: &'a NotChecked,
     pub rules: Vec<&'a str>,
 }
 
@@ -89,14 +88,10 @@ pub fn grouped<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Group
 }
 
 fn gaps(not_checked: &[NotChecked]) -> Vec<Gap<'_>> {
-    fn distinct<'a>(texts: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
-        in_groups(texts, |&text| text).into_iter().map(|same| same[0].as_str()).collect()
-    }
     let by_remedy = in_groups(not_checked, |&open| if open.collect.is_empty() { &open.needs } else { &open.collect });
-    let gaps = by_remedy.into_iter().map(|open| Gap {
-        needs: distinct(open.iter().map(|open| &open.needs)),
-        collect: &open[0].collect,
-        rules: distinct(open.iter().map(|open| &open.rule)),
+    let gaps = by_remedy.into_iter().map(|alike| {
+        let rules = in_groups(&alike, |open| &open.rule).into_iter().map(|same| same[0].rule.as_str()).collect();
+        Gap { first: alike[0], rules }
     });
     gaps.collect()
 }
@@ -147,8 +142,13 @@ pub fn counted(number: usize, noun: &str) -> String {
 }
 
 impl Gap<'_> {
-    pub fn lacks(&self) -> String {
-        phrase::list(&self.needs, 3)
+    /// `deadlock, which needs a thread dump, and 15 more rules`.
+    pub fn summary(&self) -> String {
+        let NotChecked { rule, needs, .. } = self.first;
+        match self.rules.len() - 1 {
+            0 => format!("{rule}, which needs {needs}"),
+            more => format!("{rule}, which needs {needs}, and {}", counted(more, "more rule")),
+        }
     }
 }
 

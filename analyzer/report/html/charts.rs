@@ -11,6 +11,8 @@ use crate::report::views::timeline::charted;
 use crate::{Analysis, phrase};
 
 const MOST_TRENDS: usize = 12;
+/// Replies that are closer together than this belong to one capture.
+const SHORTEST_SERIES_MS: i64 = 5000;
 /// More waits or preemptions than this cannot be told apart on one bar.
 const MOST_MARKS: usize = 200;
 
@@ -66,7 +68,7 @@ fn trends(series: &Series) -> Option<Trends> {
     let earlier = series.earlier.iter().map(|sample| (sample.taken_ms, sample));
     let samples = earlier.chain([(series.latest.taken_ms.or(series.now_ms), &series.latest)]);
     let samples: BTreeMap<i64, _> = samples.filter_map(|(at, sample)| Some((at?, sample.queues.as_ref()?))).collect();
-    let (&from, &to) = samples.keys().next().zip(samples.keys().next_back()).filter(|(from, to)| from < to)?;
+    let (&from, &to) = samples.keys().next().zip(samples.keys().next_back()).filter(|(from, to)| to.saturating_sub(**from) >= SHORTEST_SERIES_MS)?;
 
     let mut readings: BTreeMap<&str, Vec<Reading>> = BTreeMap::new();
     for (&at_ms, &queues) in &samples {

@@ -10,7 +10,7 @@ const LINES_BEFORE: usize = 4;
 const LINES_AFTER: usize = 14;
 const LONGEST_LINE: usize = 400;
 /// Bytes that are shown before and after a position inside a very long line.
-const AROUND: (usize, usize) = (160, 900);
+const AROUND: (usize, usize) = (100, 700);
 /// Bytes that are masked on each side before the cut is made, so that no secret is parted from the name that marks it.
 const MASKED: usize = 4096;
 

@@ -13,7 +13,7 @@ use crate::report::text::{capitalised, masked};
 use crate::report::views::Table;
 
 /// The tables below the pictures have every queue, and `explain` has every application's gates.
-const MOST_QUEUES: usize = 40;
+const MOST_QUEUES: usize = 30;
 const MOST_WALKS: usize = 100;
 
 pub struct Pictures {
@@ -156,6 +156,9 @@ fn queue_tree(scale: &Scale, facts: &Facts) -> Picture {
     let bar = |&(queue, share): &(&QueueFact, &Share)| {
         let Share { guarantee, maximum, used, reserved, pending, .. } = share;
         let ceiling = maximum.as_ref().and_then(|maximum| maximum.stated(&scale.kind)).unwrap_or(total);
+        // Among so many queues, one is too small to see on the partition's scale.
+        let own = scale.amount(guarantee).max(scale.amount(used).saturating_add(scale.amount(reserved)));
+        let total = if all > MOST_QUEUES && own > 0 { own.saturating_mul(2).min(total) } else { total };
         let mut parts = stacked(&[("ceiling", ceiling)], total);
         parts.extend(stacked(&[("used", scale.amount(used)), ("reserved", scale.amount(reserved))], total));
         let promise = Part { class: "promise", from: scale.amount(guarantee) as f64 / total as f64, to: None };
@@ -178,7 +181,7 @@ fn queue_tree(scale: &Scale, facts: &Facts) -> Picture {
             tooltip: tooltip(&queue.name, &figures),
         }
     };
-    let note = (all > shares.len()).then(|| format!("The {} busiest of {all} queues.", shares.len()));
+    let note = (all > shares.len()).then(|| format!("The {} busiest of {all} queues, each on a scale of its own.", shares.len()));
     Picture { title: scale.title(), items: shares.iter().map(bar).collect(), note: note.unwrap_or_default() }
 }
 

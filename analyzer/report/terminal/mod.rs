@@ -8,7 +8,6 @@ use super::outline::{Cause, Gap, Group, Outline, counted};
 use super::text::{clipped, visible, wrap};
 use super::views::{Cell, Table};
 use super::*;
-use crate::phrase;
 
 const PLAIN: Style = Style::new();
 const BOLD: Style = Style::new().bold();
@@ -138,10 +137,9 @@ impl Screen {
     }
 
     fn not_checked(&mut self, gap: &Gap) {
-        let rules = phrase::list(&gap.rules, SHOWN);
-        self.item("Not checked: ", BOLD, &format!("{rules}, for want of {}.", gap.lacks()), PLAIN);
-        if !gap.collect.is_empty() {
-            self.item(" To collect: ", DIM, gap.collect, PLAIN);
+        self.item("Not checked: ", BOLD, &format!("{}.", gap.summary()), PLAIN);
+        if !gap.first.collect.is_empty() {
+            self.item(" To collect: ", DIM, &gap.first.collect, PLAIN);
         }
     }
 
