@@ -118,8 +118,9 @@ fn escape(text: &str) -> String {
     let text = visible(text);
     let words = text.trim().split(' ').enumerate().map(|(number, word)| {
         // Trackers turn these into links and notifications, which no backslash prevents.
-        let is_live = word.contains("://") || word.contains("www.") || word.contains('@');
-        if is_live && !word.contains('|') { code(word) } else { escape_word(word, number == 0) }
+        let is_live = |part: &str| part.contains("://") || part.contains("www.") || part.contains('@');
+        let parts = word.split('|').map(|part| if is_live(part) { code(part) } else { escape_word(part, number == 0) });
+        parts.collect::<Vec<_>>().join("\\|")
     });
     words.collect::<Vec<_>>().join(" ")
 }
@@ -136,9 +137,9 @@ fn escape_word(word: &str, starts_line: bool) -> String {
     let mut escaped = String::with_capacity(word.len());
     for (at, &character) in characters.iter().enumerate() {
         let has_meaning = match character {
-            '\\' | '`' | '*' | '[' | ']' | '<' | '>' | '|' | '~' | '&' | '#' | '$' | '@' => true,
+            '\\' | '`' | '*' | '[' | ']' | '<' | '~' | '&' | '#' | '$' => true,
             '_' => !is_inside_word(at),
-            '-' | '+' | '=' => starts_line && at == 0,
+            '-' | '+' | '=' | '>' => starts_line && at == 0,
             '.' | ')' => is_list_number,
             _ => false,
         };

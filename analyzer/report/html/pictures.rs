@@ -6,7 +6,7 @@ use crate::Analysis;
 use crate::facts::Facts;
 use crate::facts::scheduling::gate::Outcome;
 use crate::facts::scheduling::subjects::{DemandFact, NodeFact, PartitionFact, QueueFact, Share};
-use crate::model::{ResourceType, Resources};
+use crate::model::{ResourceType, Resources, Units};
 use crate::phrase;
 use crate::report::outline::{counted, in_groups};
 use crate::report::text::{capitalised, masked};
@@ -238,7 +238,11 @@ fn walk(alike: &[&DemandFact], facts: &Facts) -> Walk {
         phrase::count(applications, "application")
     };
     let user = first.user.as_ref().map(|user| format!("of {user} ")).unwrap_or_default();
-    let wanted = if first.master { "an ApplicationMaster" } else { "containers" };
+    let wanted = match (first.size.units, first.master) {
+        (Units::Kubernetes, _) => "pods",
+        (Units::Yarn, true) => "an ApplicationMaster",
+        (Units::Yarn, false) => "containers",
+    };
     let what = format!("{user}in {}, for {wanted} of {}", facts[first.queue].name, first.size);
 
     let mut numbers = Table::new("", &["gate", "of", "outcome", "need", "used", "limit"]);
