@@ -140,6 +140,7 @@ fn fix(fix: &fix::Fix) -> Fix {
         snippet: fix.snippet.as_deref().map(masked),
         frees: fix.frees,
         of: fix.of,
+        containers: fix.containers,
         next: fix.next.as_deref().map(masked),
     }
 }

@@ -1,7 +1,7 @@
 //! A report as people read it: symptoms folded under their causes, and like with like. The terminal, Markdown and
 //! HTML all take their order and their sentences from here.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::text::file_name;
 use super::*;
@@ -9,6 +9,8 @@ use crate::phrase;
 
 /// Up to this many causes of one rule are each told in full.
 const TOLD_APART: usize = 3;
+/// Up to this many further subjects of a group are named.
+const NAMED: usize = 4;
 /// The symptom of nearly every cause, of which there is one finding for each application.
 const STARVED: &str = "starved-application";
 
@@ -17,7 +19,7 @@ pub struct Outline<'a> {
     pub causes: Vec<Cause<'a>>,
     /// The info findings that stand alone.
     pub notes: Vec<Group<'a>>,
-    /// Files that were lost in whole or in part.
+    /// Files that were lost in whole or in part, but for those that a finding is about.
     pub damaged: Vec<&'a Artifact>,
     /// What the bundle lacks, that which matters most first.
     pub gaps: Vec<Gap<'a>>,
@@ -58,7 +60,8 @@ impl<'a> Outline<'a> {
         };
         let causes = grouped(alarms).into_iter().flat_map(Group::apart_if_few);
         let causes = causes.map(|group| Cause { symptoms: grouped(explained(group.all().collect())), group }).collect();
-        let is_damaged = |file: &&Artifact| matches!(file.status, Status::Partial | Status::Failed);
+        let subjects: FxHashSet<_> = report.findings.iter().map(|finding| &finding.subject.name).collect();
+        let is_damaged = |file: &&Artifact| matches!(file.status, Status::Partial | Status::Failed) && !subjects.contains(&file.path);
         Self {
             causes,
             notes: grouped([quiet.clone(), explained(quiet)].concat()),
@@ -118,7 +121,7 @@ impl<'a> Group<'a> {
 
     /// The subjects that `first` stands for.
     pub fn others(&self) -> String {
-        phrase::list(&self.rest.iter().map(|finding| finding.subject.label()).collect::<Vec<_>>(), 4)
+        phrase::list(&self.rest.iter().map(|finding| finding.subject.label()).collect::<Vec<_>>(), NAMED)
     }
 
     /// The whole group in a sentence or two.
@@ -131,7 +134,7 @@ impl<'a> Group<'a> {
         match (self.rest.len(), longest_wait) {
             (0, _) => told,
             (_, Some(secs)) => format!("{} have waited for up to {}", self.subjects(), phrase::duration(secs)),
-            (1 | 2, None) => format!("{told} Likewise {}.", self.others()),
+            (..=NAMED, None) => format!("{told} Likewise {}.", self.others()),
             (more, None) => format!("{told} Likewise {more} more."),
         }
     }
@@ -214,10 +217,10 @@ impl Fix {
             (frees, of) if frees < of => format!("{frees} of the {of} applications"),
             (frees, _) => phrase::count(frees, "application"),
         };
-        match &self.next {
-            Some(next) => format!("This frees {freed}. The next limit to bind is {next}."),
-            None => format!("This frees {freed}."),
-        }
+        let placed = self.containers.filter(|&containers| containers > 0 && containers != self.frees);
+        let placed = placed.map(|containers| format!(", and places {}", phrase::count(containers, "container")));
+        let next = self.next.as_ref().map(|next| format!(" The next gate to bind is {next}."));
+        format!("This frees {freed}{}.{}", placed.unwrap_or_default(), next.unwrap_or_default())
     }
 }
 

@@ -235,7 +235,9 @@ pub struct Fix {
     pub frees: i64,
     /// The applications that are held back now.
     pub of: i64,
-    /// The limit that binds next.
+    /// The containers that are then placed, where the replay counted them.
+    pub containers: Option<i64>,
+    /// The gate that binds next.
     pub next: Option<String>,
 }
 
