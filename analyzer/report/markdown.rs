@@ -27,7 +27,11 @@ pub fn report(report: &Report) -> String {
     let damaged = outline.damaged.iter().map(|file| format!("{} {}", code(&file.path), escape(&file.fate())));
     let gaps = outline.gaps.iter().map(|gap| escape(&gap.summary()));
     blocks.extend(section("Also noted", outline.notes.iter().map(summary), SHOWN));
-    blocks.extend(section("Ruled out: the bundle shows none of these", report.ruled_out.iter().map(|clear| escape(&clear.title)), SHOWN_RULED_OUT));
+    blocks.extend(section(
+        "Ruled out: the bundle shows none of these",
+        report.ruled_out.iter().map(|clear| escape(&clear.title)),
+        SHOWN_RULED_OUT,
+    ));
     blocks.extend(section("Not checked", gaps, SHOWN));
     blocks.extend(section("Damaged files", damaged, SHOWN));
     document(blocks)

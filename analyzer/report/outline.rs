@@ -61,7 +61,9 @@ impl<'a> Outline<'a> {
         let causes = grouped(alarms).into_iter().flat_map(Group::apart_if_few);
         let causes = causes.map(|group| Cause { symptoms: grouped(explained(group.all().collect())), group }).collect();
         let subjects: FxHashSet<_> = report.findings.iter().map(|finding| &finding.subject.name).collect();
-        let is_damaged = |file: &&Artifact| matches!(file.status, Status::Partial | Status::Failed) && !subjects.contains(&file.path);
+        let is_damaged = |file: &&Artifact| {
+            matches!(file.status, Status::Partial | Status::Failed) && !subjects.contains(&file.path)
+        };
         Self {
             causes,
             notes: grouped([quiet.clone(), explained(quiet)].concat()),

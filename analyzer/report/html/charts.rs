@@ -68,7 +68,11 @@ fn trends(series: &Series) -> Option<Trends> {
     let earlier = series.earlier.iter().map(|sample| (sample.taken_ms, sample));
     let samples = earlier.chain([(series.latest.taken_ms.or(series.now_ms), &series.latest)]);
     let samples: BTreeMap<i64, _> = samples.filter_map(|(at, sample)| Some((at?, sample.queues.as_ref()?))).collect();
-    let (&from, &to) = samples.keys().next().zip(samples.keys().next_back()).filter(|(from, to)| to.saturating_sub(**from) >= SHORTEST_SERIES_MS)?;
+    let (&from, &to) = samples
+        .keys()
+        .next()
+        .zip(samples.keys().next_back())
+        .filter(|(from, to)| to.saturating_sub(**from) >= SHORTEST_SERIES_MS)?;
 
     let mut readings: BTreeMap<&str, Vec<Reading>> = BTreeMap::new();
     for (&at_ms, &queues) in &samples {

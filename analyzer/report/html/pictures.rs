@@ -181,7 +181,8 @@ fn queue_tree(scale: &Scale, facts: &Facts) -> Picture {
             tooltip: tooltip(&queue.name, &figures),
         }
     };
-    let note = (all > shares.len()).then(|| format!("The {} busiest of {all} queues, each on a scale of its own.", shares.len()));
+    let note = (all > shares.len())
+        .then(|| format!("The {} busiest of {all} queues, each on a scale of its own.", shares.len()));
     Picture { title: scale.title(), items: shares.iter().map(bar).collect(), note: note.unwrap_or_default() }
 }
 
