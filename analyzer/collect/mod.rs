@@ -48,9 +48,13 @@ pub fn collect(
     interval: Duration,
     progress: &(dyn Fn(&Saved) + Sync),
 ) -> Result<Collection, Error> {
-    let site = yarn::active(client, site);
+    let (scheduler, greeting) = identify(client, &site)?;
+    let site = match yarn::active(client, &site, greeting) {
+        Some(active) => identify(client, &active).map(|_| active)?,
+        None => site,
+    };
     let session = Session::new(client, &site, interval, progress);
-    let missing = match identify(client, &site)? {
+    let missing = match scheduler {
         Scheduler::Yarn => yarn::collect(&session),
         Scheduler::YuniKorn => yunikorn::collect(&session),
     };
@@ -70,12 +74,13 @@ const PROBES: &[(&str, &[&str], Scheduler)] = &[
     ("/ws/v1/stack", &["goroutine "], Scheduler::YuniKorn),
 ];
 
-fn identify(client: &Client, site: &Site) -> Result<Scheduler, Error> {
+/// Which scheduler this is, and the reply that shows it.
+fn identify(client: &Client, site: &Site) -> Result<(Scheduler, Reply), Error> {
     let mut first: Option<Reply> = None;
     for (path, words, scheduler) in PROBES {
         let reply = client.get(site, path);
         if words.iter().any(|word| reply.body.contains(word)) {
-            return Ok(*scheduler);
+            return Ok((*scheduler, reply));
         }
         if first.get_or_insert(reply).status != Some(404) {
             break;
@@ -85,10 +90,9 @@ fn identify(client: &Client, site: &Site) -> Result<Scheduler, Error> {
     let problem = reply.problem().unwrap_or_else(|| "its reply is of another kind".into());
     let (commands, site) = (yarn::curl_commands(site), site.to_string());
     Err(match reply.status {
-        None => Error::Unreachable { site, problem },
         Some(401) if reply.asks_for_kerberos => Error::Kerberos { site, commands },
         Some(300..=399 | 401 | 403) => Error::Refused { site, problem },
-        Some(500..) => Error::Unreachable { site, problem },
+        None | Some(500..) => Error::Unreachable { site, problem },
         Some(_) => Error::NotAScheduler { site, problem },
     })
 }

@@ -37,13 +37,11 @@ const MOST_APPLICATIONS: usize = 8;
 
 const LOG_TAIL: &str = "bytes=-33554432";
 
-/// The active ResourceManager if `site` is a standby that names it, and else `site`. A standby answers `/jmx` and
+/// The active ResourceManager if `site` is a standby that names it, given its reply to [`INFO`]. A standby answers `/jmx` and
 /// `/stacks` itself, so following each redirect on its own would mix the two.
-pub fn active(client: &Client, site: Site) -> Site {
-    let info = client.get(&site, INFO);
-    let (reply, path) =
-        if info.body.contains("STANDBY") { (client.get(&site, METRICS), METRICS) } else { (info, INFO) };
-    reply.location.and_then(|location| site.moved_to(&location, path)).unwrap_or(site)
+pub fn active(client: &Client, site: &Site, info: Reply) -> Option<Site> {
+    let (reply, path) = if info.body.contains("STANDBY") { (client.get(site, METRICS), METRICS) } else { (info, INFO) };
+    site.moved_to(&reply.location?, path)
 }
 
 /// Returns what the user should add by hand.

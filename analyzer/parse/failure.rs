@@ -156,7 +156,7 @@ pub fn settle(artifact: &mut Artifact) {
         }
         Some(failure) => {
             artifact.kind = KIND;
-            artifact.failed(format!("an error in place of data: {}", failure.evidence.text));
+            artifact.failed(format!("error: {}", failure.evidence.text));
         }
         None if artifact.kind == super::UNKNOWN && artifact.status == Status::Read => artifact.ignore("not recognised"),
         None => {}

@@ -125,6 +125,9 @@ fn list<T: Listed>(samples: &mut [Sample]) -> (Option<Vec<T>>, bool) {
         }
         older
     });
+    // A list that was cut before its first item does not say that there is nothing.
+    let merged = merged.filter(|items| !some_only || !items.is_empty());
+    let some_only = some_only && merged.is_some();
     (merged, some_only)
 }
 
