@@ -32,7 +32,7 @@ const MOST_REPLIES: usize = 5_000;
 pub fn read<'a>(entry: Entry, scanner: impl Fn() -> &'a logs::Scanner, keep_text: bool) -> Artifact {
     let mut artifact = Artifact::new(entry.path.clone(), UNKNOWN);
     let head = String::from_utf8_lossy(entry.head());
-    if !head.trim().is_empty() && matches!(preamble::find(&head).content, Content::Text) {
+    if !head.trim().is_empty() && matches!(preamble::find(&head).content, Content::Text | Content::Nothing) {
         logs::scan(entry, scanner(), &mut artifact);
         return artifact;
     }

@@ -38,6 +38,7 @@ pub fn merge(mut samples: Vec<Sample>) -> (Sample, Vec<Sample>) {
     let with_totals = with_size.or_else(|| best(&samples, |sample| sample.totals.is_some()));
     latest.totals = with_totals.and_then(|index| samples[index].totals.take());
     gather_details(&mut latest, &mut samples);
+    latest.name_reservation_holders();
 
     samples.retain(|sample| has_state(sample) || sample.totals.is_some());
     (latest, samples)

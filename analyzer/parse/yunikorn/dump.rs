@@ -52,7 +52,6 @@ pub fn read(dump: Element, sample: &mut Sample) {
         sample.origin.version = releases.map(str::to_owned);
     }
     cache.annotate(sample);
-    sample.name_reservation_holders();
 }
 
 /// The releases that write a top-level key, for builds that do not state their version. Later ones sort higher.

@@ -56,6 +56,12 @@ fn a_thread_dump_below_a_reply_keeps_its_place() {
 }
 
 #[test]
+fn text_that_was_quoted_in_a_mail_is_not_taken_for_curls_output() {
+    let quoted: String = super::jstack(&["main"]).lines().map(|line| format!("> {line}\n")).collect();
+    assert_eq!(count(&bundle().file("mail", quoted).analyze(), "threads"), Some(1));
+}
+
+#[test]
 fn a_file_that_begins_with_a_hole_is_text() {
     let report = bundle().file("out", "\0".repeat(100_000) + &super::jstack(&["main"])).analyze();
     assert_eq!(count(&report, "threads"), Some(1));
