@@ -38,11 +38,11 @@ subject! {
         pub stuck_in: Option<String>,
         /// That queue's maximum.
         pub maximum: Option<Resources>,
-        /// The other gangs that are stuck there and hold room.
-        pub rivals: Vec<String>,
         /// Of the gangs that are stuck there, this one has the lowest priority, or else came last.
         pub first_to_go: bool,
-        /// Other applications that lack headroom, and ask for no more than its placeholders hold.
+        /// For that gang: the others that are stuck there and hold room.
+        pub rivals: Vec<String>,
+        /// For that gang, or one that has formed: others that lack headroom, and would fit in what it holds.
         pub keeps_waiting: Vec<String>,
         /// More placeholders are counted as replaced or timed out than a task group has members.
         pub miscounted: bool,
@@ -69,14 +69,18 @@ pub fn gangs(sample: &Sample, now_ms: i64) -> Vec<Gang> {
     let gang = |(claim, stuck): (&Claim, &Option<&Queue>)| {
         let application = claim.application;
         let together = stuck.and_then(|queue| stuck_together.get(&*queue.path)).map_or(&[][..], Vec::as_slice);
-        let level = stuck.map(|queue| &*queue.path).or(application.queue.as_deref());
-        let nearby = level.and_then(|level| short.get(level)).into_iter().flatten().copied();
-        let kept: Vec<_> = nearby.filter(|other| asks(other).iter().any(|ask| claim.would_serve(ask))).collect();
         let mut gang = claim.describe(now_ms);
-        gang.rivals = together.iter().map(|rival| rival.id.clone()).filter(|id| *id != application.id).collect();
         gang.first_to_go = together.first().is_some_and(|first| first.id == application.id);
-        gang.keeps_waiting = kept.iter().map(|other| other.id.clone()).collect();
-        gang.basis.scope = scope([application].into_iter().chain(together.iter().copied()).chain(kept));
+        gang.basis.scope = scope([application]);
+        if gang.first_to_go || gang.missing == 0 {
+            let level = stuck.map(|queue| &*queue.path).or(application.queue.as_deref());
+            let nearby = level.and_then(|level| short.get(level)).into_iter().flatten().copied();
+            let others = nearby.filter(|other| other.id != application.id);
+            let kept: Vec<_> = others.filter(|other| asks(other).iter().any(|ask| claim.would_serve(ask))).collect();
+            gang.rivals = together.iter().skip(1).map(|rival| rival.id.clone()).collect();
+            gang.keeps_waiting = kept.iter().map(|other| other.id.clone()).collect();
+            gang.basis.scope = scope([application].into_iter().chain(together.iter().copied()).chain(kept));
+        }
         if let Some(queue) = stuck {
             gang.stuck_in = Some(queue.path.clone());
             gang.maximum = maximum(queue, application).cloned();

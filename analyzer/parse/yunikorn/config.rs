@@ -11,6 +11,8 @@ use crate::model::{Artifact, Property, Source};
 use crate::parse::document::{self, Element};
 
 const CONFIG_MAP_KEY: &str = "queues.yaml";
+/// What `kubectl describe` prints between a key and its value.
+const DESCRIBE_RULE: &str = "----";
 /// Lists of records, whose items are numbered.
 const NUMBERED: &[&str] = &["limits", "placementrules"];
 /// Maps whose keys are the user's own, and keep their letter case.
@@ -24,17 +26,32 @@ pub fn is_json(head: &str) -> bool {
 
 pub fn is_yaml(head: &str) -> bool {
     let mut lines = head.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with(['#', '-']));
-    let is_key = |key: &str| key.chars().all(|c| c.is_ascii_alphabetic() || c == '.');
-    lines.next().and_then(|line| line.split_once(':')).is_some_and(|(key, _)| is_key(key))
-        && head.contains("partitions:")
-        && head.contains("queues:")
+    lines.next().is_some_and(begins_with_key) && head.contains("partitions:") && head.contains("queues:")
 }
 
 pub fn read_yaml(text: &str, start: &Source, artifact: &mut Artifact) -> usize {
-    let place = |line: u64| Source { line: start.line + line.saturating_sub(1), ..start.clone() };
+    let lines = || text.split_inclusive('\n');
+    let mut pairs = lines().zip(lines().skip(1));
+    let heading = pairs.position(|(key, next)| key.starts_with(CONFIG_MAP_KEY) && next.trim_end() == DESCRIBE_RULE);
+    let skipped = heading.map_or(0, |line| line + 2);
+    let begin: usize = lines().take(skipped).map(str::len).sum();
+    let end = begin + lines().skip(skipped).take_while(|line| is_yaml_line(line)).map(str::len).sum::<usize>();
+
+    let place = |line: u64| Source { line: start.line + skipped as u64 + line.saturating_sub(1), ..start.clone() };
     let is_block = text.contains(&format!("{CONFIG_MAP_KEY}: |"));
-    add_sample(Tree::of_yaml(text, &place), is_block, start, artifact);
-    text.len()
+    add_sample(Tree::of_yaml(&text[begin..end], &place), is_block, start, artifact);
+    if heading.is_some() { text.len() } else { end }
+}
+
+/// A prompt, or the next part of a description, ends the document.
+fn is_yaml_line(line: &str) -> bool {
+    line.trim_end() != DESCRIBE_RULE
+        && (line.starts_with(|c: char| c.is_whitespace() || "#-]}".contains(c)) || begins_with_key(line))
+}
+
+fn begins_with_key(line: &str) -> bool {
+    let is_key = |key: &str| key.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
+    line.split_once(':').is_some_and(|(key, rest)| is_key(key) && rest.chars().next().is_none_or(char::is_whitespace))
 }
 
 pub fn read_json(text: &str, start: &Source, artifact: &mut Artifact) -> usize {

@@ -41,7 +41,10 @@ fn single_replies_give_the_cause_and_with_the_configuration_the_fix() {
     let indented = QUEUES_YAML.replace('\n', "\n    ");
     let config_map = format!("apiVersion: v1\nkind: ConfigMap\ndata:\n  queues.yaml: |\n    {indented}");
     let as_json = json!({"kind": "ConfigMap", "data": {"queues.yaml": QUEUES_YAML}}).to_string();
-    for file in [QUEUES_YAML, &config_map, &config_map.replace('\n', "\r\n"), &as_json] {
+    let described =
+        format!("Name: yunikorn-configs\n\nData\n====\nqueues.yaml:\n----\n{QUEUES_YAML}\nBinaryData\n====\n");
+    let pasted = format!("$ cat queues.yaml\n{QUEUES_YAML}ann@host:~$ \n");
+    for file in [QUEUES_YAML, &described, &pasted, &config_map, &config_map.replace('\n', "\r\n"), &as_json] {
         assert_eq!(fix(&single_replies(Some(file))), (json!({"root.lab.limits.0.maxresources.vcore": "10"}), 1));
     }
 }
