@@ -4,14 +4,18 @@
 //! the gangs that still do not fit are the ones that only a timeout or an operator can free.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{asks, live_applications, scope, secs_between};
-use crate::facts::Basis;
+use crate::facts::scheduling::gate::Gate;
+use crate::facts::scheduling::subjects::DemandFact;
 use crate::facts::schema::subject;
+use crate::facts::{Basis, Facts};
 use crate::model::kubernetes::{Pod, Role};
-use crate::model::{Application, Ask, Queue, Reason, Resources, Sample};
+use crate::model::{Application, Ask, Queue, Resources, Sample};
 
 subject! {
     /// A YuniKorn application whose placeholder pods hold room or wait for it.
@@ -41,9 +45,9 @@ subject! {
         /// Of the gangs that are stuck there, this one has the lowest priority, or else came last.
         pub first_to_go: bool,
         /// For that gang: the others that are stuck there and hold room.
-        pub rivals: Vec<String>,
-        /// For that gang, or one that has formed: others that lack headroom, and would fit in what it holds.
-        pub keeps_waiting: Vec<String>,
+        pub rivals: Vec<Arc<str>>,
+        /// For that gang, or one that has formed: others that lack room, and would fit in what it holds.
+        pub keeps_waiting: Vec<Arc<str>>,
         /// More placeholders are counted as replaced or timed out than a task group has members.
         pub miscounted: bool,
         /// Its style and timeout, where the shim's cache has them.
@@ -51,7 +55,7 @@ subject! {
     }
 }
 
-pub fn gangs(sample: &Sample, now_ms: i64) -> Vec<Gang> {
+pub fn gangs(sample: &Sample, facts: &Facts, now_ms: i64) -> Vec<Gang> {
     let claims: Vec<_> = live_applications(sample).filter_map(Claim::of).collect();
     if claims.is_empty() {
         return Vec::new();
@@ -64,7 +68,7 @@ pub fn gangs(sample: &Sample, now_ms: i64) -> Vec<Gang> {
     for together in stuck_together.values_mut() {
         together.sort_by_key(|application| (application.priority, Reverse(application.submitted_ms)));
     }
-    let short = short_of_headroom(sample);
+    let short = short_of_room(facts);
 
     let gang = |(claim, stuck): (&Claim, &Option<&Queue>)| {
         let application = claim.application;
@@ -73,13 +77,14 @@ pub fn gangs(sample: &Sample, now_ms: i64) -> Vec<Gang> {
         gang.first_to_go = together.first().is_some_and(|first| first.id == application.id);
         gang.basis.scope = scope([application]);
         if gang.first_to_go || gang.missing == 0 {
-            let level = stuck.map(|queue| &*queue.path).or(application.queue.as_deref());
-            let nearby = level.and_then(|level| short.get(level)).into_iter().flatten().copied();
-            let others = nearby.filter(|other| other.id != application.id);
-            let kept: Vec<_> = others.filter(|other| asks(other).iter().any(|ask| claim.would_serve(ask))).collect();
-            gang.rivals = together.iter().skip(1).map(|rival| rival.id.clone()).collect();
-            gang.keeps_waiting = kept.iter().map(|other| other.id.clone()).collect();
-            gang.basis.scope = scope([application].into_iter().chain(together.iter().copied()).chain(kept));
+            // A few idle placeholders are not why a whole cluster is full.
+            let holds_room_in = |path: &&str| *path != "root" || stuck.is_some_and(|queue| queue.path == "root");
+            let nearby = application.queue_paths().filter(holds_room_in).filter_map(|path| short.get(path)).flatten();
+            let served = nearby.filter(|demand| *demand.name != *application.id && demand.size.fits_in(&claim.held));
+            let kept: BTreeSet<_> = served.map(|demand| demand.name.clone()).collect();
+            gang.rivals = together.iter().skip(1).map(|rival| rival.id.as_str().into()).collect();
+            gang.keeps_waiting = Vec::from_iter(kept);
+            gang.basis.scope.get_or_insert_default().extend(gang.rivals.iter().chain(&gang.keeps_waiting).cloned());
         }
         if let Some(queue) = stuck {
             gang.stuck_in = Some(queue.path.clone());
@@ -109,10 +114,6 @@ impl<'a> Claim<'a> {
         let lacks = missing.iter().fold(Resources::default(), |sum, ask| &sum + &ask.size.times(ask.count));
         let is_gang = !placed.is_empty() || !missing.is_empty() || miscounted(application);
         is_gang.then_some(Self { application, placed, missing, held, lacks })
-    }
-
-    fn would_serve(&self, ask: &Ask) -> bool {
-        ask.kubernetes.role != Role::Placeholder && ask.size.fits_in(&self.held)
     }
 
     fn describe(&self, now_ms: i64) -> Gang {
@@ -147,13 +148,17 @@ fn maximum<'a>(queue: &'a Queue, application: &Application) -> Option<&'a Resour
     queue.partition(&application.kubernetes.partition)?.maximum.as_ref()
 }
 
-/// The applications that the scheduler says lack headroom, under each queue on their path.
-fn short_of_headroom(sample: &Sample) -> FxHashMap<&str, Vec<&Application>> {
-    let refused = sample.activities.iter().flatten().filter(|activity| activity.reason == Reason::QueueMax);
-    let refused: FxHashSet<_> = refused.filter_map(|activity| activity.application.as_ref()).collect();
+/// The demands that lack room, by the queue whose maximum holds them back; `root` has those that lack a node.
+fn short_of_room(facts: &Facts) -> FxHashMap<&str, Vec<&DemandFact>> {
     let mut by_queue: FxHashMap<_, Vec<_>> = FxHashMap::default();
-    for application in live_applications(sample).filter(|application| refused.contains(&application.id)) {
-        application.queue_paths().for_each(|queue| by_queue.entry(queue).or_default().push(application));
+    for demand in facts.all::<DemandFact>() {
+        match demand.block.map(|block| &facts[block]) {
+            Some(block) if block.gate == Gate::QueueMax => {
+                by_queue.entry(&*facts[block.queue].name).or_default().push(demand)
+            }
+            Some(block) if block.gate.is_room() => by_queue.entry("root").or_default().push(demand),
+            _ => {}
+        }
     }
     by_queue
 }

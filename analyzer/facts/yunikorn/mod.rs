@@ -37,7 +37,7 @@ pub fn derive(inputs: &Inputs, facts: &mut Facts) {
         facts.put(settings);
     }
     let (Some(now_ms), Some(_)) = (inputs.series.now_ms, &sample.applications) else { return };
-    facts.put(gang::gangs(sample, now_ms));
+    facts.put(gang::gangs(sample, facts, now_ms));
     facts.put(gang_failures::by_queue(sample, now_ms));
     if sample.lists_all_applications() {
         facts.put(accounting::imbalances(inputs.series));

@@ -36,8 +36,10 @@ fn gangs_that_can_form_one_after_another_are_not_stuck() {
 
 #[test]
 fn a_gang_larger_than_the_nodes_blocks_itself() {
-    let report = dump(1, json!([{"Name": "ml"}]), &[gang("g", 0, 8, 1)]).analyze();
+    let apps = [gang("g", 0, 8, 1), app("other", "root.etl").asks(1, 4)];
+    let report = dump(1, json!([{"Name": "ml"}, {"Name": "etl"}]), &apps).analyze();
     assert_eq!(report.cause(), Some(("gang-incomplete", "g")));
+    assert_eq!(report.findings().iter().filter(|finding| finding["caused_by"].is_null()).count(), 1);
 }
 
 #[test]

@@ -93,9 +93,11 @@ fn a_refusal_by_every_node_with_room_is_the_cause() {
 }
 
 #[test]
-fn an_idle_tainted_node_does_not_hide_that_the_others_are_full() {
+fn a_taint_is_the_cause_unless_a_full_node_has_accepted_the_ask() {
     let apps = [app("a", "root.q").runs(16, 0).runs(16, 1), app("b", "root.q").asks_with(1, 2, said(TAINT))];
-    assert_eq!(dump(3, json!([{"Name": "q"}]), &apps).analyze().verdict(), "full");
+    let cluster = dump(3, json!([{"Name": "q"}]), &apps);
+    assert_eq!(cluster.analyze().cause(), Some(("placement-unsatisfiable", "b")));
+    assert_eq!(cluster.set("/nodes/0/nodesInfo/0", "reservations", json!(["b-0"])).analyze().verdict(), "full");
 }
 
 #[test]

@@ -26,15 +26,19 @@ struct Pool {
     full: usize,
     total: Resources,
     free: Resources,
+    /// Some full node is of a size that no refusing node has, and so probably of another group.
+    full_ones_differ: bool,
+    full_one_is_unreserved: bool,
 }
 
 impl Pools {
     pub fn new(sample: &Sample) -> Self {
         let nodes = || sample.nodes.iter().flatten().filter(|node| node.is_usable());
         let asks = sample.applications.iter().flatten().flat_map(|application| application.asks.iter().flatten());
+        let reserved = sample.reservations.iter().map(|reservation| &reservation.node).collect();
         let mut by_size = FxHashMap::default();
         for ask in asks.filter(|ask| !ask.kubernetes.refusals.is_empty()) {
-            by_size.entry(ask.size.clone()).or_insert_with(|| Pool::of(nodes(), &ask.size));
+            by_size.entry(ask.size.clone()).or_insert_with(|| Pool::of(nodes(), &reserved, &ask.size));
         }
         let free: FxHashMap<_, _> = nodes().filter_map(|node| Some((&node.id, node.free.as_ref()?))).collect();
         let on_full_nodes = sample.reservations.iter().filter(|reservation| {
@@ -50,7 +54,7 @@ impl Pools {
             return None;
         }
         let said: Vec<_> = refusals.iter().map(|text| without_plugin(text)).chain(ask.constraint.as_deref()).collect();
-        let check = if pool.full > 0 && self.is_welcome_on_a_full_node(application, ask) {
+        let check = if pool.full > 0 && self.is_welcome_on_a_full_node(pool, application, ask) {
             if replay.room.borrow().has_new_nodes() {
                 return None;
             }
@@ -61,30 +65,37 @@ impl Pools {
         Some(Check { detail: Some(said.join("; ")), source: Some(ask.kubernetes.source.clone()), ..check })
     }
 
-    fn is_welcome_on_a_full_node(&self, application: &Application, ask: &Ask) -> bool {
+    fn is_welcome_on_a_full_node(&self, pool: &Pool, application: &Application, ask: &Ask) -> bool {
         let only =
             |words: &[&str]| ask.kubernetes.refusals.iter().all(|text| words.iter().any(|word| text.contains(word)));
         let has_reserved = || ask.kubernetes.keys.iter().any(|key| self.reserving.contains(key));
         let has_a_twin = || application.kubernetes.pods.iter().any(|pod| pod.size == ask.size);
-        only(&["taint", "unschedulable"])
+        // An ask reserves a full node that accepts it, if one is left to reserve.
+        let is_refused_there_too = !pool.full_ones_differ && pool.full_one_is_unreserved;
+        (only(&["taint", "unschedulable"]) && !is_refused_there_too)
             || (only(&["taint", "unschedulable", "Pod's node affinity", "node selector"])
                 && (has_reserved() || has_a_twin()))
     }
 }
 
 impl Pool {
-    fn of<'a>(nodes: impl Iterator<Item = &'a Node>, size: &Resources) -> Self {
+    fn of<'a>(nodes: impl Iterator<Item = &'a Node>, reserved: &FxHashSet<&String>, size: &Resources) -> Self {
         let mut pool = Self::default();
-        for (total, free) in nodes.filter_map(|node| node.total.as_ref().zip(node.free.as_ref())) {
+        let (mut refusing_sizes, mut full_sizes) = (FxHashSet::default(), FxHashSet::default());
+        for node in nodes {
+            let (Some(total), Some(free)) = (&node.total, &node.free) else { continue };
             if size.fits_in(free) {
                 pool.refusing += 1;
+                refusing_sizes.insert(total);
             } else if size.fits_in(total) {
                 pool.full += 1;
                 pool.total += total;
                 pool.free += &free.at_least_zero();
+                pool.full_one_is_unreserved |= !reserved.contains(&node.id);
+                full_sizes.insert(total);
             }
         }
-        pool
+        Self { full_ones_differ: !full_sizes.is_subset(&refusing_sizes), ..pool }
     }
 
     /// The full nodes stand for the partition: either they lack the room in all, or it is in pieces.
