@@ -43,7 +43,7 @@ pub fn interpret(app: &mut Application, origin: &mut Origin) {
         partition: after("AM Partition").and_then(|rest| rest.split_once(';')).map(|(name, _)| partition_name(name)),
         partition_total: amount("Partition Resource"),
         request: amount("AM Resource Request").or_else(|| amount("Resource request")),
-        queue_limit: amount("Queue Resource Limit for AM").or_else(|| amount("Max share of queue")),
+        queue_limit: amount("Queue Resource Limit for AM"),
         user_limit: amount("User AM Resource Limit of the queue"),
         queue_used: amount("Queue AM Resource Usage"),
         named: text.split('"').nth(1).map(str::to_owned),
@@ -119,24 +119,24 @@ fn reports<'t>(text: &'t str, start: &Source) -> BTreeMap<&'t str, (String, Sour
 
 fn pasted(id: &str, report: &str, source: Source) -> Option<Application> {
     // `yarn application -status` and spark-submit label their lines much alike.
-    let labelled = |labels: &[&str]| {
+    let labelled = |wanted: &str| {
         let mut lines = report.lines().rev().filter_map(|line| line.split_once(':'));
-        let found = lines.find(|(label, _)| labels.iter().any(|known| label.trim().eq_ignore_ascii_case(known)));
+        let found = lines.find(|(label, _)| label.trim().eq_ignore_ascii_case(wanted));
         found.map(|(_, value)| value.trim().to_owned()).filter(|value| !value.is_empty())
     };
     // The lines that those reports print after the diagnostics are indented.
     let text = report.split("\n\t").map(unwrapped).filter(|part| last_stage(part).is_some()).last();
     let text = text.unwrap_or_else(|| unwrapped(report));
     let (at, _) = last_stage(&text)?;
-    let state = labelled(&["State"]).unwrap_or_else(|| "ACCEPTED".into());
+    let state = labelled("State").unwrap_or_else(|| "ACCEPTED".into());
     Some(Application {
         id: id.to_owned(),
-        name: labelled(&["Application-Name"]),
-        user: labelled(&["User"]),
-        queue: labelled(&["Queue"]),
+        name: labelled("Application-Name"),
+        user: labelled("User"),
+        queue: labelled("Queue"),
         phase: phase(&state),
         state,
-        submitted_ms: labelled(&["Start-Time", "start time"]).and_then(|time| time.parse().ok()),
+        // Its start is left out: a paste does not say when it was copied, so the wait would look too short.
         diagnostics: Some(text[date_before(&text, at).map_or(at, |(begin, _)| begin)..].to_owned()),
         source,
         ..Application::default()

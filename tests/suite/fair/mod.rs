@@ -171,6 +171,22 @@ fn workers_are_seen_although_demand_is_cut_off_at_the_maximum() {
     }
 }
 
+#[test]
+fn pasted_diagnostics_name_the_gate_without_any_numbers() {
+    let reasons = [
+        ("(Resource request: <memory:4096, vCores:1> exceeds maximum AM resource allowed).", "queue-am-limit"),
+        ("exceeds current queue or its parents maximum resource allowed).", "queue-max-capacity"),
+        ("The user \"ann\" has reached the maximum limit of runnable applications.", "running-apps-limit"),
+    ];
+    for (reason, rule) in reasons {
+        let pasted = format!(
+            "\t diagnostics: [Wed Mar 11 09:12:00 +0000 2026] Application is added to the scheduler and is not yet \
+             activated. {reason}\n\t queue: root.etl\n\t start time: 1773220319000\n"
+        );
+        assert_eq!(bundle().file("note", pasted).analyze().cause().map(|(rule, _)| rule), Some(rule));
+    }
+}
+
 fn starved(workers: i64) -> [Leaf; 2] {
     [Leaf { workers, waiting_workers: 9, ..leaf("bi", 50) }, Leaf { workers: 24 - workers, ..leaf("batch", 50) }]
 }

@@ -43,6 +43,10 @@ impl Gates for Fair {
             checks.push(master_check(replay, demand));
         }
         checks.extend(queue_maximums(replay, demand, |queue| shares::maximum(replay, queue)));
+        if shares::maximum(replay, demand.queue).is_none() {
+            let source = &replay.layout.queue(demand.queue).source;
+            checks.push(Check::plain(Gate::QueueMax, None).of_queue(demand.queue, source));
+        }
         checks
     }
 
