@@ -57,7 +57,7 @@ fn cause(report: &Report, Cause { group, symptoms }: &Cause, heading: &str) -> V
         format!("{} ({}, {})", escape(&finding.message), finding.severity, finding.confidence),
     ];
     if !group.rest.is_empty() {
-        blocks.push(format!("The same holds for {}.", escape(&group.others())));
+        blocks.push(format!("This rule also found {}.", escape(&group.others())));
     }
     blocks.push(bullets(symptoms.iter().map(summary), usize::MAX));
 

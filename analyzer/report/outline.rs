@@ -7,7 +7,7 @@ use super::text::file_name;
 use super::*;
 use crate::phrase;
 
-/// Up to this many causes of one rule are each told in full.
+/// Up to this many findings of one rule are each told, since one rule can say quite different things.
 const TOLD_APART: usize = 3;
 /// Up to this many further subjects of a group are named.
 const NAMED: usize = 4;
@@ -58,7 +58,7 @@ impl<'a> Outline<'a> {
         let mut explained = |tops: Vec<&Finding>| -> Vec<&'a Finding> {
             tops.iter().filter_map(|top| below.remove(top.id.as_str())).flatten().collect()
         };
-        let causes = grouped(alarms).into_iter().flat_map(Group::apart_if_few);
+        let causes = grouped(alarms).into_iter();
         let causes = causes.map(|group| Cause { symptoms: grouped(explained(group.all().collect())), group }).collect();
         let subjects: FxHashSet<_> = report.findings.iter().map(|finding| &finding.subject.name).collect();
         let is_damaged = |file: &&Artifact| {
@@ -87,9 +87,9 @@ pub fn in_groups<T, K: std::hash::Hash + Eq>(items: impl IntoIterator<Item = T>,
     groups
 }
 
-pub fn grouped<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Group<'a>> {
+fn grouped<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Group<'a>> {
     let alike = in_groups(findings, |&finding| (&finding.rule, finding.severity, &finding.subject.kind));
-    alike.into_iter().map(|mut rest| Group { first: rest.remove(0), rest }).collect()
+    alike.into_iter().map(|mut rest| Group { first: rest.remove(0), rest }).flat_map(Group::apart_if_few).collect()
 }
 
 fn gaps(not_checked: &[NotChecked]) -> Vec<Gap<'_>> {
@@ -107,7 +107,7 @@ impl<'a> Group<'a> {
     }
 
     fn apart_if_few(self) -> Vec<Self> {
-        if self.rest.len() >= TOLD_APART {
+        if self.rest.len() >= TOLD_APART || self.first.rule == STARVED {
             return vec![self];
         }
         self.all().map(|first| Group { first, rest: Vec::new() }).collect()
@@ -136,8 +136,8 @@ impl<'a> Group<'a> {
         match (self.rest.len(), longest_wait) {
             (0, _) => told,
             (_, Some(secs)) => format!("{} have waited for up to {}", self.subjects(), phrase::duration(secs)),
-            (..=NAMED, None) => format!("{told} Likewise {}.", self.others()),
-            (more, None) => format!("{told} Likewise {more} more."),
+            (..=NAMED, None) => format!("{told} This rule also found {}.", self.others()),
+            (more, None) => format!("{told} This rule found {more} more."),
         }
     }
 }

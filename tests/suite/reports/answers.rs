@@ -30,7 +30,7 @@ fn five_hundred_starved_applications_are_one_line_and_five_hundred_findings() {
 }
 
 #[test]
-fn many_findings_of_one_rule_are_told_once() {
+fn many_findings_of_one_rule_are_told_once_and_a_few_each() {
     let rule = r#"
         id = "sick-node"
         title = "A node is sick"
@@ -51,6 +51,11 @@ fn many_findings_of_one_rule_are_told_once() {
     let text = printed(&["analyze", "--rules", rules.path().to_str().unwrap()], &cluster);
     assert_has(&text, &["critical  sick-node  40 nodes\n", "and 35 more\n"]);
     assert_eq!(text.matches("is sick.").count(), 1, "{text}");
+
+    let rules = bundle().file("sick-node.toml", rule.replace("critical", "info"));
+    let few = Cluster { unhealthy: 3, ..Cluster::default() }.bundle();
+    let text = printed(&["analyze", "--rules", rules.path().to_str().unwrap()], &few);
+    assert_eq!(text.matches("is sick.").count(), 3, "{text}");
 }
 
 #[test]
