@@ -25,7 +25,9 @@ subject! {
         pub name: String,
         /// The scheduler.
         pub scheduler: SchedulerName,
-        /// The scheduler's version.
+        /// What the scheduler allocates, for a sentence: `container` or `pod`.
+pub container: &'static str,
+/// The scheduler's version.
         pub version: Option<String>,
         /// Whether the bundle comes from the standby ResourceManager.
         pub standby: bool,
@@ -60,6 +62,7 @@ pub fn derive(inputs: &Inputs, facts: &mut Facts) {
             Some(Scheduler::Fifo) => SchedulerName::Fifo,
             Some(Scheduler::YuniKorn) => SchedulerName::YuniKorn,
         },
+        container: if latest.origin.scheduler == Some(Scheduler::YuniKorn) { "pod" } else { "container" },
         version: latest.origin.version.clone(),
         standby: latest.origin.standby == Some(true),
         captured_ms: inputs.series.now_ms,

@@ -195,8 +195,12 @@ words! {
         Off = "off",
         /// It is on, but no timeout is set.
         NoTimeout = "no-timeout",
-        /// The borrowers are exempt or fenced off.
-        Exempt = "exempt",
+        /// The borrowers are exempt.
+Exempt = "exempt",
+/// A preemption fence keeps the queue from the borrowers.
+Fenced = "fenced",
+/// Its asks may not preempt, or have a lower priority than the borrowers' pods.
+Outranked = "outranked",
         /// Nothing in the settings prevents it.
         Nothing = "nothing",
     }

@@ -15,7 +15,7 @@ pub struct Progress<'a> {
     /// The applications of the last sample before the latest, and how long before it was taken.
     earlier: FxHashMap<&'a str, &'a Application>,
     gap_secs: Option<i64>,
-    clock: Clock<'a>,
+    pub clock: Clock<'a>,
     /// Seconds since a container was last allocated anywhere.
     pub idle_secs: Option<i64>,
     pub advancing: Option<bool>,

@@ -31,7 +31,12 @@ pub fn around(replay: &Replay, demand: &Demand, limits: Vec<Check>) -> Vec<Check
             Check { source: check.source.or_else(|| Some(layout.partitions[demand.partition].source.clone())), ..check }
         }
     };
-    has_nodes.map(placed).into_iter().chain(limits).chain(of_nodes.map(placed)).collect()
+    // A scheduler that knows more about the nodes than their room gives that gate itself.
+    let of_nodes: Vec<_> = of_nodes
+        .into_iter()
+        .filter(|shared| shared.binds() || limits.iter().all(|own| own.gate != shared.gate))
+        .collect();
+    has_nodes.map(placed).into_iter().chain(limits).chain(of_nodes.into_iter().map(placed)).collect()
 }
 
 fn any_has_nodes(replay: &Replay, gate: Gate, partitions: impl Iterator<Item = usize>) -> Check {

@@ -36,7 +36,9 @@ subject! {
         pub advancing: Option<bool>,
         /// Seconds since the last allocation that the bundle shows.
         pub idle_secs: Option<i64>,
-        /// The share of all memory that is allocated.
+        /// Containers allocated in a minute, over the last ten of a log that reaches the capture.
+pub allocations_per_min: Option<f64>,
+/// The share of all memory that is allocated.
         pub memory_used_ratio: Option<f64>,
     }
 }
@@ -77,6 +79,7 @@ pub fn scheduler(layout: &Layout, walks: &[Walk], progress: &Progress) -> Schedu
         without_room: waiting(&|walk| walk.gate() == Some(Gate::PartitionRoom)),
         advancing: progress.advancing,
         idle_secs: progress.idle_secs,
+        allocations_per_min: progress.clock.allocations_per_min(),
         memory_used_ratio: total
             .zip(free)
             .filter(|&(total, _)| total > 0)

@@ -16,7 +16,11 @@ subject! {
         pub name: String,
         /// The partition.
         pub partition: Id<PartitionFact>,
-        /// How much of the type the partition has.
+        /// What the nodes with room say when they refuse the work. The other fields then cover only the nodes that it may use.
+pub refused: Option<String>,
+/// How much of the type other schedulers' pods hold.
+pub occupied: Option<Resources>,
+/// How much of the type the partition has.
         pub total: Resources,
         /// The share of it that is allocated. Reservations do not count.
         pub used_ratio: f64,
@@ -85,7 +89,12 @@ pub fn shortages(layout: &Layout, walks: &[Walk]) -> Vec<Shortage> {
         let only = |amount: &Option<Resources>| {
             amount.as_ref().map(|amount| amount.only(|kind| *kind == scarcity.kind)).unwrap_or_default()
         };
-        let (total, free) = (only(&partition.total), only(&partition.free));
+        let narrowed = members[0].cause.as_ref().filter(|cause| cause.used.is_some() && cause.detail.is_some());
+        let (total, used) = match narrowed {
+            Some(cause) => (only(&cause.limit), only(&cause.used)),
+            None => (only(&partition.total), &only(&partition.total) - &only(&partition.free)),
+        };
+        let occupied = partition.nodes.iter().flatten().filter_map(|&node| layout.nodes[node].occupied.as_ref()).sum();
         let waiting = Waiting::of(&members);
         let nodes_for = |node: &Resources| {
             members.iter().map(|walk| walk.demand.count as f64 / node.holds_of(&walk.demand.size).floor()).sum::<f64>()
@@ -94,6 +103,8 @@ pub fn shortages(layout: &Layout, walks: &[Walk]) -> Vec<Shortage> {
         Shortage {
             name: scarcity.kind.name().to_owned(),
             partition: Id::new(at),
+            refused: narrowed.and_then(|cause| cause.detail.clone()),
+            occupied: Some(only(&Some(occupied))).filter(Resources::any_positive),
             used_ratio: scarcity.used_ratio,
             memory_used_ratio: used_ratio(layout, members[0], &ResourceType::Memory).unwrap_or(scarcity.used_ratio),
             outright: members.iter().any(|walk| walk.gate() == Some(Gate::PartitionRoom) && !keeps_room(walk)),
@@ -103,8 +114,7 @@ pub fn shortages(layout: &Layout, walks: &[Walk]) -> Vec<Shortage> {
                 .map(nodes_for)
                 .filter(|nodes| nodes.is_finite())
                 .map(|nodes| nodes.ceil() as i64),
-            basis: waiting
-                .basis(&members, vec![partition.source.shows(format!("{} of {total} is allocated", &total - &free))]),
+            basis: waiting.basis(&members, vec![partition.source.shows(format!("{used} of {total} is allocated"))]),
             total,
             waiting,
         }

@@ -44,8 +44,10 @@ pub fn reclaim(layout: &Layout, queue: usize, borrowers: &[usize]) -> Reclaim {
     }
     let obstacle = match (is_off, set.is_empty()) {
         (true, _) => Obstacle::Off,
-        (false, true) if may_take_a_victim(layout, queue, borrowers) => Obstacle::Nothing,
-        (false, _) => Obstacle::Exempt,
+        _ if !may_take_a_victim(layout, queue, borrowers) => Obstacle::Outranked,
+        (false, true) => Obstacle::Nothing,
+        _ if is_open(&borrower) => Obstacle::Fenced,
+        _ => Obstacle::Exempt,
     };
     // No change of policy helps an ask that outranks nobody.
     set.retain(|_| may_take_a_victim(layout, queue, borrowers));
