@@ -95,3 +95,14 @@ fn a_dump_cut_anywhere_says_so_and_blames_nothing_else() {
         assert!(report.verdict() == "unknown" || report.cause() == Some(("user-limit", "ann")), "cut at {cut}");
     }
 }
+
+#[test]
+fn the_queues_alone_give_a_fix_in_round_units() {
+    let apps = [app("a", "root.q").runs(8, 0).asks(2, 2).asks(1, 1)];
+    let pending = json!({"memory": 20_i64 << 30, "pods": 3});
+    let Dump(dump) = dump(2, json!([{"Name": "q", "max": 8}]), &apps)
+        .set("/queues/0/children/0", "pendingResource", pending)
+        .set("/queues/0/maxResource", "pods", json!(220));
+    let report = bundle().file("queues.json", dump["queues"][0].to_string()).analyze();
+    assert_eq!(fix(&report).0, json!({"root.q.resources.max.memory": "52Gi"}));
+}

@@ -77,10 +77,12 @@ fn more_room(ceiling: &Ceiling) -> Vec<Knob> {
         let wanted = sizes().fold(used, |sum, (size, count)| sum.saturating_add(size.saturating_mul(count)));
         let divides_all = |step: &i64| sizes().map(|(size, _)| size).chain([limit, used]).all(|it| it % step == 0);
         let steps = if *kind == ResourceType::Vcores { CPU_STEPS } else { BYTE_STEPS };
-        let step = steps.iter().copied().find(divides_all).unwrap_or(1);
+        let step =
+            steps.iter().copied().find(divides_all).unwrap_or(if *kind == ResourceType::Memory { 1 << 20 } else { 1 });
         let (key, was, kind) = (ceiling.cap.resource_key(kind)?, quantity::write(kind, limit), kind.clone());
-        let value = move |steps: i64| quantity::write(&kind, limit.saturating_add(steps * step));
-        Some(Knob::new(key, Some(was), wanted.saturating_sub(limit) / step, value))
+        let value = move |steps: i64| quantity::write(&kind, (limit / step + steps).saturating_mul(step));
+        let top = wanted.saturating_add(step - 1) / step;
+        (wanted > limit).then(|| Knob::new(key, Some(was), top.saturating_sub(limit / step), value))
     };
     ceiling.cap.resources.iter().flat_map(Resources::iter).filter_map(knob).collect()
 }
