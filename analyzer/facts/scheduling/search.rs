@@ -65,7 +65,7 @@ pub fn smallest_fix(layout: &Layout, binding: &Check, demands: &[&Demand]) -> Op
     let mut knobs: Vec<(Knob, i64)> = Vec::new();
     let replay = |knobs: &[(Knob, i64)]| Replay::new(layout, settings(knobs)).admit_all(demands);
     let mut blocking = binding.clone();
-    let mut best = 0;
+    let (mut best, mut stops) = (0, Vec::new());
     for _ in 0..MOST_LIMITS {
         let known = knobs.len();
         for knob in layout.gates.knobs(&as_captured, &blocking, demands) {
@@ -79,8 +79,9 @@ pub fn smallest_fix(layout: &Layout, binding: &Check, demands: &[&Demand]) -> Op
         }
         let admissions = replay(&knobs);
         best = placed(&admissions);
-        match admissions.into_iter().filter_map(|admission| admission.stopped_by).find(|check| check.gate.is_limit()) {
-            Some(next) if best == 0 => blocking = next,
+        stops = admissions.into_iter().filter_map(|admission| admission.stopped_by).collect();
+        match stops.iter().find(|check| check.gate.is_limit()) {
+            Some(next) if best == 0 => blocking = next.clone(),
             _ => break,
         }
     }
@@ -103,8 +104,8 @@ pub fn smallest_fix(layout: &Layout, binding: &Check, demands: &[&Demand]) -> Op
     fix.was.extend(changed.filter_map(|(knob, _)| Some((knob.key, knob.was?))));
     fix.frees = freed(demands, &admissions);
     fix.containers = Some(best);
-    fix.next =
-        admissions.iter().find_map(|admission| admission.stopped_by.as_ref()).map(|check| describe(layout, check));
+    // At its least value the setting itself binds again, so what is next shows only with it at its highest.
+    fix.next = stops.first().map(|check| describe(layout, check));
     (!set.is_empty()).then_some(fix)
 }
 

@@ -58,18 +58,24 @@ pub fn scheduler(layout: &Layout, walks: &[Walk], progress: &Progress) -> Schedu
     let memory = |amounts: Vec<Option<i64>>| amounts.into_iter().flatten().reduce(i64::saturating_add);
     let total = memory(layout.partitions.iter().map(|partition| Some(partition.total.as_ref()?.memory())).collect());
     let free = memory(layout.partitions.iter().map(|partition| Some(partition.free.as_ref()?.memory())).collect());
+    let is_empty = total == Some(0) && layout.partitions.iter().all(|partition| partition.total.is_some());
     let usable_nodes = nodes("RUNNING", |totals| totals.active_nodes);
-    let shown = match usable_nodes {
-        Some(usable) => format!("{usable} usable nodes"),
-        None => format!("{} of memory in all", total.unwrap_or(0)),
-    };
+    let (unhealthy_nodes, lost_nodes) =
+        (nodes("UNHEALTHY", |totals| totals.unhealthy_nodes), nodes("LOST", |totals| totals.lost_nodes));
+    let counts = [
+        ("usable nodes", usable_nodes),
+        ("unhealthy", unhealthy_nodes),
+        ("lost", lost_nodes),
+        ("memory", total.filter(|_| is_empty)),
+    ];
+    let shown: Vec<_> = counts.iter().filter_map(|(what, count)| Some(format!("{what}: {}", (*count)?))).collect();
     SchedulerFact {
         name: "cluster".into(),
         sees_all_demand: sample.queues.is_some() && !sample.some_queues_only,
         memory_only: layout.gates.memory_only(),
-        usable_nodes: usable_nodes.or(total.filter(|&total| total == 0)),
-        unhealthy_nodes: nodes("UNHEALTHY", |totals| totals.unhealthy_nodes),
-        lost_nodes: nodes("LOST", |totals| totals.lost_nodes),
+        usable_nodes: usable_nodes.or(is_empty.then_some(0)),
+        unhealthy_nodes,
+        lost_nodes,
         running: sample
             .applications
             .as_ref()
@@ -84,6 +90,6 @@ pub fn scheduler(layout: &Layout, walks: &[Walk], progress: &Progress) -> Schedu
             .zip(free)
             .filter(|&(total, _)| total > 0)
             .map(|(total, free)| 1.0 - free as f64 / total as f64),
-        basis: Basis::seen(vec![layout.partitions[0].source.shows(shown)]),
+        basis: Basis::seen(vec![layout.partitions[0].source.shows(shown.join(", "))]),
     }
 }
