@@ -167,7 +167,7 @@ fn blame_masters(layout: &Layout, walks: &mut [Walk]) {
             members.filter(|application| application.used.as_ref().is_some_and(Resources::any_positive)).count() as i64;
         match waiting.iter().all(|demand| demand.application.is_some()) {
             true => running > 1 && applications(waiting.iter().copied()) >= running,
-            false => layout.queue(queue).active_applications > Some(1),
+            false => layout.queue(queue).active_applications.or(layout.queue(queue).applications) > Some(1),
         }
     };
     let smothered: FxHashMap<_, _> = smothered
