@@ -4,12 +4,17 @@ use std::hash::{BuildHasher, Hash};
 use std::io::Read;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::blocks::{self, Block, Cutter};
 use super::limits::{self, Limits};
 use super::readers::{describe, rejoin};
 use crate::model::Source;
 
 pub const HEAD_BYTES: usize = 64 << 10;
+
+const LARGE_BYTES: u64 = 32 << 20;
+const PAGE_BYTES: usize = 4 << 10;
 
 /// One file, ready to be read once.
 pub struct Entry<'a> {
@@ -63,6 +68,10 @@ impl<'a> Entry<'a> {
         }
         // Where this fails, so will the read, with the same cause.
         bytes.try_reserve_exact((size as usize).saturating_sub(bytes.len())).ok();
+        if size >= LARGE_BYTES {
+            // Getting fresh pages from the system takes longer than filling them, and all cores can do it at once.
+            bytes.spare_capacity_mut().par_chunks_mut(PAGE_BYTES).for_each(|page| _ = page[0].write(0));
+        }
         let room = most.saturating_add(1).saturating_sub(bytes.len() as u64);
         let ended = self.rest.take(room).read_to_end(&mut bytes);
         if bytes.len() as u64 > most {

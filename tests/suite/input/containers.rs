@@ -31,7 +31,8 @@ fn streamed_zip(files: super::Files) -> Vec<u8> {
 
 #[test]
 fn every_container_is_read_within_any_other() {
-    let layers: [fn(&[u8]) -> Vec<u8>; 6] =
+    type Pack = fn(&[u8]) -> Vec<u8>;
+    let layers: [Pack; 6] =
         [gzip, bzip2, xz, zstd, |content| zip(&[("in/zip", content)]), |content| tar(&[("in/tar", content)])];
     for outer in layers {
         let mut case = bundle();
