@@ -141,7 +141,7 @@ pub fn read_empty(artifact: &mut Artifact) {
     let name = artifact.path.rsplit('/').next().unwrap_or_default().to_lowercase();
     let names_reply = ["scheduler", "statedump", "nodes", "apps", "activities"].iter().any(|word| name.contains(word));
     artifact.kind = "empty";
-    if names_reply && !name.contains("log") {
+    if names_reply && !name.contains("log") && !name.ends_with("-scheduler.xml") {
         artifact.failed("empty, as after a request that got no answer");
     } else {
         artifact.ignore("empty");
