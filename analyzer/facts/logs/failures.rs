@@ -31,7 +31,7 @@ subject! {
         /// What that code stands for.
         pub exit_meaning: Option<&'static str>,
         /// The hosts on which they ran.
-        pub hosts: Vec<String>,
+        pub hosts: Option<Vec<String>>,
         /// Containers that were killed for being over their memory limit.
         pub memory_kills: i64,
         /// Whether the last of them was over the virtual limit, not the physical one.
@@ -174,7 +174,7 @@ fn from_log(moments: &[Moment], exits: &[Exit], history: &History) -> Option<Fai
     Some(Failure {
         attempts: exits.len() as i64,
         exit_code: exits.last().map(|exit| exit.code),
-        hosts: hosts.into_iter().map(str::to_owned).collect(),
+        hosts: (!hosts.is_empty()).then(|| hosts.into_iter().map(str::to_owned).collect()),
         memory_kills: kills.count().max(killed_masters.clone().count()) as i64,
         over_virtual: last_kill.map(|(_, is_virtual)| is_virtual).or(killed_masters.clone().next_back()) == Some(true),
         usage: last_kill.and_then(|(moment, _)| usage(&moment.event.evidence.text)),

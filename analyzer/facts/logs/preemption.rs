@@ -41,7 +41,7 @@ subject! {
         /// Seconds from the last logged loss to the capture.
         pub age_secs: Option<i64>,
         /// The applications that it lost to, those that took most first. YARN does not say.
-        pub by: Vec<String>,
+        pub by: Option<Vec<String>>,
         /// The logged losses, summed.
         pub taken: Option<Resources>,
         /// The running time that the lost containers had behind them, summed.
@@ -78,7 +78,7 @@ pub fn derive(history: &History, series: &Series) -> Vec<Preemption> {
         add_report(victims.entry(&report.id).or_default(), report, oldest.get(&report.id).copied(), series.now_ms);
     }
     let name = |(id, mut victim): (&str, Preemption)| {
-        victim.basis.scope = Some(victim.by.iter().map(String::as_str).chain([id]).map(Into::into).collect());
+        victim.basis.scope = Some(victim.by.iter().flatten().map(String::as_str).chain([id]).map(Into::into).collect());
         Preemption { name: id.to_owned(), ..victim }
     };
     victims.into_iter().map(name).collect()
@@ -114,7 +114,7 @@ fn from_log(losses: &[Moment], history: &History) -> Preemption {
         rounds,
         span_secs: (last_ms - first_ms) / 1000,
         age_secs: Some(history.clock.age_secs(last_ms)),
-        by,
+        by: Some(by).filter(|by| !by.is_empty()),
         taken: all().map(|taken| taken.size.as_ref()).sum(),
         lost_secs: all().filter_map(|taken| taken.ran_ms).reduce(i64::saturating_add).map(|ms| ms / 1000),
         basis: Basis::seen(first_and_last(losses)),

@@ -15,6 +15,8 @@ subject! {
         pub name: String,
         /// Whether the logs' times could be related to UTC. If not, they are as written.
         pub in_utc: bool,
+        /// Whether they hold any event, error or match of a pattern.
+        pub eventful: bool,
         /// Seconds from their last record to the capture.
         pub age_secs: i64,
         /// The applications that wait for an ApplicationMaster.
@@ -69,6 +71,7 @@ pub fn derive(history: &History, facts: &mut Facts) {
         name: "cluster".into(),
         in_utc: history.clock.in_utc,
         age_secs: history.clock.scheduler_end_ms().map_or(0, |end_ms| history.clock.age_secs(end_ms)),
+        eventful: !history.moments.is_empty() || history.clock.logs.iter().any(|it| !it.log.hits.is_empty()),
         accepted,
         saving,
         memory_mb: size.map(|(memory_mb, _)| memory_mb),

@@ -28,7 +28,7 @@ const ASK_REMOVALS: [i64; 2] = [100, 102];
 fn recognises(head: &str) -> bool {
     let start = &head[..head.floor_char_boundary(1000)];
     start.starts_with(['{', '['])
-        && ["\"InstanceUUID\"", "\"EventRecords\"", "\"timestampNano\""].iter().any(|key| start.contains(key))
+        && ["\"InstanceUUID\"", "\"EventRecords\"", "\"objectID\""].iter().any(|key| start.contains(key))
 }
 
 /// A stream is one document a line, and batches are often saved one after another: all that follow are read as one.

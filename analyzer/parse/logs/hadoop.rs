@@ -80,7 +80,7 @@ fn backlog(text: &Text, at: usize) -> Option<Signal> {
 }
 
 fn state(text: &Text, at: usize) -> Option<Signal> {
-    let (id, to) = (text.word_before(at), text.word_from(at, 5)?);
+    let (id, to) = (text.word_before(at), word(text.word_from(at, 5)?));
     if id.starts_with("application_") {
         let state = APPLICATION_STATES.iter().find(|state| **state == to)?;
         return Some(Signal::Event(id.into(), Change::State(state)));
@@ -205,7 +205,7 @@ fn owner(id: &str) -> Option<(String, Option<i64>)> {
 
 /// The word with which the text begins, without the punctuation after it.
 fn word(text: &str) -> &str {
-    text.split([' ', '\t', ',', ']', ';']).next().unwrap_or(text)
+    text.split([' ', '\t', ',', ']', ';', '"']).next().unwrap_or(text)
 }
 
 /// The number with which the text begins. None of ours has more digits than a time, so sums of them cannot overflow.

@@ -92,7 +92,7 @@ pub struct Ledger {
     events: FxHashMap<Discriminant<Change>, Vec<(u64, Event)>>,
     events_seen: u64,
     applications: FxHashMap<String, Live>,
-    /// By host and application.
+    /// By application and host.
     reservations: BTreeMap<(String, String), Reservation>,
     last_offset_ms: Option<i64>,
     active_since_ms: Option<i64>,
@@ -163,7 +163,7 @@ impl Ledger {
             }
             Signal::Unreserved { application, node } => {
                 self.happen(change(&application, Change::Unreserved { node: node.as_str().into() }));
-                self.reservations.remove(&(host(&node).to_owned(), application));
+                self.reservations.remove(&(application, host(&node).to_owned()));
             }
             Signal::Clock(utc_ms) => self.relate(at_ms, utc_ms),
             Signal::Scheduler(scheduler) => self.origin.scheduler = Some(scheduler),
@@ -231,7 +231,8 @@ impl Ledger {
             Change::State(state) if is_final_state(state) => {
                 let waiting_since = self.applications.remove(&*event.subject).and_then(|live| live.waiting_since);
                 self.end_wait(&event.subject, waiting_since, event.at_ms);
-                self.reservations.retain(|(_, application), _| **application != *event.subject);
+                let bound = |host: char| (event.subject.to_string(), host.to_string());
+                self.reservations.extract_if(bound(char::MIN)..=bound(char::MAX), |_, _| true).for_each(drop);
             }
             Change::Preempted(taken) => {
                 let youngest = || self.applications.get(&*event.subject).into_iter().flat_map(|live| &live.youngest);
@@ -292,7 +293,7 @@ impl Ledger {
         if self.reservations.len() >= MAX_OPEN {
             self.reservations.clear();
         }
-        let place = (host(&seen.node).to_owned(), application);
+        let place = (application, host(&seen.node).to_owned());
         let before = self.reservations.remove(&place);
         let is_new = before.is_none();
         let (since_ms, source) =

@@ -57,7 +57,10 @@ pub fn chart(analysis: &Analysis) -> Table {
 fn bar(lifeline: &Lifeline, column: impl Fn(i64) -> usize) -> Cell {
     let mut marks = ['·'; WIDTH];
     let columns = |span: &Span| column(span.from_ms)..column(span.to_ms).max(column(span.from_ms)) + 1;
-    for span in &lifeline.spans {
+    // Where states share a column, the longest shows.
+    let mut spans: Vec<_> = lifeline.spans.iter().collect();
+    spans.sort_by_key(|span| span.secs());
+    for span in spans {
         marks[columns(span)].fill(match span.state.to_ascii_lowercase().as_str() {
             "running" | "starting" => '█',
             "new" | "new_saving" | "submitted" | "accepted" | "resuming" => '░',
