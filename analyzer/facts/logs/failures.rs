@@ -177,7 +177,7 @@ fn from_log(moments: &[Moment], exits: &[Exit], history: &History) -> Option<Fai
         hosts: (!hosts.is_empty()).then(|| hosts.into_iter().map(str::to_owned).collect()),
         memory_kills: kills.count().max(killed_masters.clone().count()) as i64,
         over_virtual: last_kill.map(|(_, is_virtual)| is_virtual).or(killed_masters.clone().next_back()) == Some(true),
-        usage: last_kill.and_then(|(moment, _)| usage(&moment.event.evidence.text)),
+        usage: last_kill.and_then(|(moment, _)| usage(&moment.event.evidence.excerpt.as_ref()?.text)),
         age_secs: Some(history.clock.age_secs(shown().map(|moment| moment.at_ms).max()?)),
         basis: Basis::seen(shown().map(Moment::evidence).collect()),
         ..Failure::default()
