@@ -153,12 +153,8 @@ fn a_failed_application_s_report_is_diagnosed_by_its_exit_code() {
 #[test]
 fn one_failing_application_among_many_is_no_alarm() {
     let attempt = |secs, number| {
-        info(
-            secs,
-            &format!(
-                "Updating application attempt appattempt_1772323200000_0001_00000{number} with final state: FAILED, and exit status: 1"
-            ),
-        )
+        let id = format!("appattempt_1772323200000_0001_00000{number}");
+        info(secs, &format!("Updating application attempt {id} with final state: FAILED, and exit status: 1"))
     };
     let failing = attempt(10, 1) + &attempt(20, 2) + &state(21, APPLICATION, "FAILED");
     let others: String = (2..20).map(|n| state(0, &format!("application_1772323200000_{n:04}"), "RUNNING")).collect();

@@ -63,10 +63,10 @@ fn messages<'a>(report: &'a Report, rule: &str) -> Vec<&'a str> {
 #[test]
 fn the_table_of_failure_modes_names_only_rules_that_exist() {
     let rules: Value = serde_json::from_str(&stdout(whystuck().args(["rules", "list", "--format", "json"]))).unwrap();
-    let ids: Vec<_> = rules.as_array().unwrap().iter().map(|rule| rule["id"].as_str().unwrap()).collect();
+    let ids: Vec<_> = rules.as_array().unwrap().iter().flat_map(|rule| [&rule["id"], &rule["reports_as"]]).collect();
     let page = std::fs::read_to_string(crate::support::in_project("docs/failure-modes.md")).unwrap();
     let answers = page.lines().filter_map(|row| row.split('|').nth(3));
     let named: Vec<_> = answers.flat_map(|answer| answer.split('`').skip(1).step_by(2)).collect();
     assert!(named.len() > 45);
-    assert_eq!(named.iter().find(|id| !ids.contains(id)), None);
+    assert_eq!(named.iter().find(|id| ids.iter().all(|known| *known != *id)), None);
 }

@@ -88,3 +88,11 @@ fn yunikorn_s_log_shows_waits_within_running() {
     assert_eq!(chart[0]["time_in_each"], json!({ "Running": 99, "pending": 40 }));
     assert_eq!(chart[0]["states"]["preempted_ms"], json!([MIDNIGHT_MS + 90_000]));
 }
+
+#[test]
+fn a_stuck_application_outlasts_more_states_than_a_file_keeps() {
+    let finished = (2..61_000).map(|n| state(600, &format!("application_1772323200000_{n:05}"), "FINISHED"));
+    let logs = log(state(0, APPLICATION, "ACCEPTED") + &finished.collect::<String>());
+    let [_, chart] = timeline(&logs, &["--app", APPLICATION]);
+    assert_eq!(chart[0]["time_in_each"], json!({ "ACCEPTED": 600 }));
+}
