@@ -24,7 +24,7 @@ pub fn diagnose<'a>(mut outcomes: Vec<(&'a Rule, Outcome<'a>)>) -> Diagnosis {
         match outcome {
             Outcome::Found(found) => matches.extend(found),
             Outcome::NotChecked(case, stop @ Stop::Absent(_)) if judges_health => {
-                health_needs = health_needs.or(Some(run::not_checked(rule, case, &stop)));
+                health_needs = health_needs.or(Some((rule, run::not_checked(rule, case, &stop))));
             }
             Outcome::NotChecked(case, stop) => not_checked.push((rule, run::not_checked(rule, case, &stop))),
             Outcome::Clear if !judges_health => clear.push(rule),
@@ -49,7 +49,9 @@ pub fn diagnose<'a>(mut outcomes: Vec<(&'a Rule, Outcome<'a>)>) -> Diagnosis {
         }
         (None, Some(healthy)) => (VerdictKind::Healthy, None, healthy.finding.headline.clone()),
         (None, None) => {
-            let wanted = health_needs.as_ref().or_else(|| most_wanted(&not_checked));
+            let wanted = health_needs.or_else(|| most_wanted(&not_checked).map(|index| not_checked.remove(index)));
+            not_checked.splice(..0, wanted);
+            let wanted = not_checked.first().map(|(_, entry)| entry);
             (
                 VerdictKind::Unknown,
                 None,
@@ -105,9 +107,10 @@ fn by_rule(tops: &[&Finding]) -> String {
 }
 
 /// What the most causes need in order to be checked; of equals, what the leading one needs.
-fn most_wanted<'a>(not_checked: &'a [(&Rule, NotChecked)]) -> Option<&'a NotChecked> {
-    let causes = || not_checked.iter().filter(|(rule, _)| names_a_cause(rule)).map(|(_, entry)| entry);
-    causes().min_by_key(|entry| Reverse(causes().filter(|other| other.needs == entry.needs).count()))
+fn most_wanted(not_checked: &[(&Rule, NotChecked)]) -> Option<usize> {
+    let causes = || (0..not_checked.len()).filter(|&index| names_a_cause(not_checked[index].0));
+    let needs = |index: usize| &not_checked[index].1.needs;
+    causes().min_by_key(|&index| Reverse(causes().filter(|&other| needs(other) == needs(index)).count()))
 }
 
 fn names_a_cause(rule: &Rule) -> bool {

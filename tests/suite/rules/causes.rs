@@ -146,7 +146,10 @@ fn healthy_needs_a_rule_that_says_so_and_no_alarm() {
 
 #[test]
 fn an_unknown_verdict_says_what_was_clear_and_what_to_collect() {
-    let report = run(&[("absent-cause", NEVER, ""), ("blind", NO_THREADS, "")]);
+    let needs_gangs = ("gangs", "for_each = 'gang'\nwhen = 'true'", "rank = 1");
+    let report =
+        run(&[("absent-cause", NEVER, ""), ("blind", NO_THREADS, ""), ("blind-too", NO_THREADS, ""), needs_gangs]);
+    assert_eq!(report.0["not_checked"][0]["rule"], "blind");
     assert_eq!((report.verdict(), report.cause()), ("unknown", None));
     assert_says(summary(&report), "absent-cause");
     assert_says(summary(&report), "a thread dump: jstack -l PID");
