@@ -50,23 +50,22 @@ pub fn set_aside_strangers(artifacts: &mut [Artifact]) {
     });
 
     let mut cluster = Identity::default();
-    let (mut strangers, mut ours) = (Vec::new(), vec![anchor]);
+    let mut strangers = Vec::new();
     for index in known {
         let identity = Identity::of(&artifacts[index]);
         if cluster.contradicts(&identity) {
             strangers.push(index);
         } else {
-            ours.extend(cluster.is_proven_by(&identity).then_some(index));
             cluster.learn(identity);
         }
     }
     if strangers.is_empty() {
         return;
     }
-    let decided: FxHashSet<_> = strangers.iter().chain(&ours).collect();
+    let decided: FxHashSet<_> = strangers.iter().chain([&anchor]).collect();
     let silent = (0..artifacts.len()).filter(|index| !decided.contains(index));
     let reason = format!("not from the same cluster and incident as {}", artifacts[anchor].path);
-    for index in [closer_to(artifacts, silent, &strangers, &ours), strangers].concat() {
+    for index in [closer_to(artifacts, silent, &strangers, &[anchor]), strangers].concat() {
         artifacts[index].set_aside(SetAside::OtherCluster, &reason);
     }
 }
@@ -182,12 +181,6 @@ impl<'a> Identity<'a> {
             || self.runs.contradicts(&other.runs)
             || self.hosts.contradicts(&other.hosts)
             || self.queues.contradicts(&other.queues)
-    }
-
-    /// Names of queues and hosts recur from cluster to cluster; a start time does not.
-    fn is_proven_by(&self, other: &Self) -> bool {
-        let same_start = self.started_ms.is_some() && self.started_ms == other.started_ms;
-        same_start || !self.runs.listed.is_disjoint(&other.runs.listed)
     }
 
     fn learn(&mut self, other: Self) {
