@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::graph::{Contended, Graph, Holder};
 use super::knowledge::KNOWLEDGE;
@@ -69,7 +69,7 @@ pub fn infer(graph: &mut Graph, profiles: &Profiles) {
     // A key's list is bounded, so those that wait for no lock get onto it first, and each stack only once.
     let mut order: Vec<usize> = (0..graph.wants.len()).collect();
     order.sort_by_key(|&thread| graph.wants[thread].is_some());
-    let mut seen = rustc_hash::FxHashSet::default();
+    let mut seen = FxHashSet::default();
     for index in order {
         let thread = &graph.dump.threads[index];
         let profile = profiles.of(thread);
@@ -108,8 +108,9 @@ fn signs(stack: &Stack) -> Vec<Sign> {
         add(Key::Method(&frame.name));
         kind.map(|kind| &*kind.id).or(frame.class()).map(Key::Class).into_iter().for_each(&mut add);
         frame.receiver.map(Key::Object).into_iter().for_each(&mut add);
-        for (kind, reads) in kind.into_iter().flat_map(|kind| [(kind, false), (kind, true)]) {
-            if if reads { &kind.read } else { &kind.write }.match_frame(frame) {
+        let Some(kind) = kind else { continue };
+        for (methods, reads) in [(&kind.write, false), (&kind.read, true)] {
+            if methods.match_frame(frame) {
                 add(Key::Holds(&kind.id, reads));
             }
         }
@@ -284,7 +285,10 @@ fn choose(graph: &Graph, place: usize, candidates: &[Candidate]) -> Option<Holde
     };
     let &(best, best_lead) = led.iter().find(preferred).or(led.first())?;
     let agree = led.iter().all(|&(candidate, lead)| lead == best_lead || is_own(candidate));
-    let is_weak = best.strength < 2 || (best.holder.clue == Clue::SameClass && graph.locks[place].kind.is_some());
+    // A class has methods that take no lock. The knowledge lists those that do; and a thread that rests may be in any.
+    let may_be_bystander =
+        graph.locks[place].kind.is_some() || matches!(best.activity, Activity::Sleep | Activity::Wait);
+    let is_weak = best.strength < 2 || (best.holder.clue == Clue::SameClass && may_be_bystander);
     let confidence = if agree && !is_weak { Confidence::Inferred } else { Confidence::Suspected };
     Some(Holder { confidence, ..best.holder })
 }

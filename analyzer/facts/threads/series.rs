@@ -14,6 +14,9 @@ use crate::model::threads::{Dialect, Thread, ThreadDump};
 const IDLE_CPU_MS: f64 = 0.03;
 const IDLE_CPU_MS_PER_SEC: f64 = 0.1;
 
+/// How many of the latest processes a dump is compared with, which keeps the work linear.
+const MAX_INTERLEAVED: usize = 200;
+
 /// The dumps of one process, oldest first. The last is the one that the facts are about.
 pub struct Series<'a> {
     pub program: Option<&'static Program>,
@@ -48,7 +51,12 @@ pub fn gather<'a>(dumps: impl Iterator<Item = &'a ThreadDump>, profiles: &Profil
     });
     let mut processes: Vec<Vec<&ThreadDump>> = Vec::new();
     for dump in dumps {
-        match processes.iter_mut().rev().find(|known| known.last().is_some_and(|last| is_same_process(last, dump))) {
+        match processes
+            .iter_mut()
+            .rev()
+            .take(MAX_INTERLEAVED)
+            .find(|known| known.last().is_some_and(|last| is_same_process(last, dump)))
+        {
             Some(known) => known.push(dump),
             None => processes.push(vec![dump]),
         }

@@ -139,3 +139,18 @@ fn javacore(line: &str) -> Option<Header<'_>> {
     header.thread.address = field("J9VMThread:").or_else(|| field("TID:")).and_then(hex);
     Some(header)
 }
+
+/// A javacore has a line for each of the numbers that HotSpot puts in the header.
+pub fn read_javacore_detail(line: &str, thread: &mut Thread) -> bool {
+    let value = |key| after(line, key).and_then(|rest| rest.split([',', ' ']).next());
+    if line.starts_with("3XMJAVALTHREAD") {
+        thread.id = value("getId:").and_then(hex);
+    } else if line.starts_with("3XMTHREADINFO1") {
+        thread.native_id = value("thread ID:").and_then(hex);
+    } else if line.starts_with("3XMCPUTIME") {
+        thread.cpu_ms = value("total: ").and_then(|secs| secs.parse::<f64>().ok()).map(|secs| secs * 1000.0);
+    } else {
+        return false;
+    }
+    true
+}

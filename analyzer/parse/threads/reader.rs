@@ -152,7 +152,8 @@ impl DumpReader {
         let Some(mut open) = self.open.take() else { return };
         let dump = &mut open.dump;
         let has_end = match dump.dialect {
-            Dialect::HotSpot | Dialect::Javacore => Some(open.ended),
+            // Before JDK 6 nothing follows the VM's own threads.
+            Dialect::HotSpot | Dialect::Javacore => Some(open.ended || dump.threads.iter().any(is_old_last_thread)),
             // A thread that ends while /stacks is written is counted, and not printed.
             Dialect::HadoopStacks => open.total.map(|total| dump.threads.len() as u64 + 2 >= total),
             _ => open.total.map(|total| dump.threads.len() as u64 >= total),
@@ -168,6 +169,10 @@ impl DumpReader {
             self.dumps.push(open.dump);
         }
     }
+}
+
+fn is_old_last_thread(thread: &Thread) -> bool {
+    &*thread.name == "VM Periodic Task Thread" && !thread.header.contains("os_prio")
 }
 
 impl OpenDump {

@@ -1,5 +1,7 @@
 //! Finds the threads, and the lines that frame them, in one block of text.
 
+mod framing;
+
 use std::sync::{Arc, LazyLock, RwLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
@@ -9,35 +11,22 @@ use rustc_hash::FxHashMap;
 use super::body::{self, Frames, Hint};
 use super::header::{self, Header};
 use super::lines::{self, Prefix};
-use super::{after, go, hex, jvm_report, leading_number};
+use super::{go, jvm_report};
 use crate::bundle::Block;
 use crate::model::threads::{Dialect, Moment, Stack, Thread};
 
 /// Every part of a dump has one of these, and ordinary logs have none. Each starts with letters that are rare in logs,
 /// because the search is as fast as its first bytes are selective.
+const MARKED_BY: [&[&str]; 5] = [
+    &[" tid=", "prio=", "Full thread", "JNI global", "Java-level", "JStack iter", "jstack on PID"],
+    &[" Id=", "\" id=", "d t@", "(state = ", "JVM version", "d Dump:", "Blocked count"],
+    &["   java.base/", "\" RUNNABLE", "\" BLOCKED", "\" WAITING", "\" TIMED_WAITING"],
+    &["3XMTHREAD", "1TIDATE"],
+    &["goroutine ", "@ 0x", "DEADLOCK:"],
+];
+
 static MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let marks = [
-        " tid=",
-        "prio=",
-        " Id=",
-        "\" id=",
-        "d t@",
-        "(state = ",
-        "Full thread",
-        "d Dump:",
-        "Blocked count",
-        "\n#",
-        "3XMTHREAD",
-        "1TIDATE",
-        "goroutine ",
-        "@ 0x",
-        "DEADLOCK:",
-        "Java-level",
-        "JStack iter",
-        "jstack on PID",
-        "JVM version",
-        "JNI global",
-    ];
+    let marks = MARKED_BY.iter().copied().flatten();
     AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(marks).expect("the marks are short literals")
 });
 
@@ -161,7 +150,7 @@ struct Scan<'a> {
 impl DumpScanner {
     /// Costs one search for literals on a block that holds no dump.
     pub fn scan_block(&self, block: Block) -> Scanned {
-        if !MARKS.is_match(block.bytes) && !block.bytes.starts_with(b"#") {
+        if !MARKS.is_match(block.bytes) {
             return Scanned::default();
         }
         let mut scan = Scan {
@@ -199,7 +188,7 @@ impl<'a> Scan<'a> {
     fn read(&mut self, raw: &[u8]) {
         let whole = lines::restore(raw);
         let line = self.prefix.strip(&whole).trim_start();
-        if self.start_thread(line) || self.continue_thread(line) || self.read_frame_line(line, &whole) {
+        if self.start_thread(line) || self.continue_thread(line) || self.read_framing(line, &whole) {
             return;
         }
         if MARKS.is_match(raw)
@@ -207,7 +196,7 @@ impl<'a> Scan<'a> {
         {
             self.prefix = prefix;
             let line = self.prefix.strip(&whole).trim_start();
-            if self.start_thread(line) || self.read_frame_line(line, &whole) {
+            if self.start_thread(line) || self.read_framing(line, &whole) {
                 return;
             }
         }
@@ -313,7 +302,9 @@ impl<'a> Scan<'a> {
             return entry.read(line);
         };
         let belongs = match &mut open.body {
-            OpenBody::Jvm(body) => read_javacore_detail(line, &mut open.thread) || body.read(line, &mut self.frames),
+            OpenBody::Jvm(body) => {
+                header::read_javacore_detail(line, &mut open.thread) || body.read(line, &mut self.frames)
+            }
             OpenBody::Go(body) => body.read(line),
         };
         if belongs {
@@ -322,85 +313,6 @@ impl<'a> Scan<'a> {
             self.close();
         }
         belongs
-    }
-
-    /// The lines that start and end dumps and reports.
-    fn read_frame_line(&mut self, line: &str, whole: &str) -> bool {
-        let starts = |text| line.starts_with(text);
-        if starts("Full thread dump") {
-            let [process, date] = self.lines_before();
-            let pid = self.prefix.strip(&process).trim().strip_suffix(':').and_then(|pid| pid.parse().ok());
-            self.emit(pid.map(Item::Pid));
-            // Only a line that ends in the date is the dump's own; any other is some older log record.
-            let dated = date.rsplit(' ').next().is_some_and(|time| time.len() == "00:00:00".len());
-            self.start_dump(Dialect::HotSpot, lines::moment(&date).filter(|_| dated).or_else(|| lines::moment(whole)));
-        } else if starts("Process Thread Dump") {
-            self.start_dump(Dialect::HadoopStacks, lines::moment(whole));
-        } else if starts("Attaching to process ID ") || starts("Attaching to core ") {
-            self.emit(after(line, " ID ").and_then(leading_number).map(Item::Pid));
-            self.start_dump(Dialect::Agent, None);
-        } else if starts("1TIDATETIME ") {
-            self.start_dump(Dialect::Javacore, lines::moment(&line.replace('/', "-").replace(" at ", " ")));
-        } else if let Some(total) = line.strip_prefix("goroutine profile: total ") {
-            self.start_dump(Dialect::GoProfile, None);
-            self.emit(leading_number(total).map(Item::Total));
-        } else if let Some(total) = line.strip_suffix(" active threads").and_then(|total| total.parse().ok()) {
-            self.emit(Some(Item::Total(total)));
-        } else if starts("JNI global ref") || starts("1XMTHDSUMMARY") {
-            self.emit(Some(Item::End));
-        } else if starts("--- JStack iteration") {
-            self.emit(after(line, "PID: ").and_then(leading_number).map(Item::Pid));
-        } else if starts("Failed to run jstack on PID") || starts("Status: Skipped Process with PID") {
-            self.emit(Some(Item::Failed(line.to_owned())));
-        } else {
-            return self.read_report_line(line) || self.read_file_preamble(line);
-        }
-        true
-    }
-
-    fn read_report_line(&mut self, line: &str) -> bool {
-        let section = if line.starts_with("Found one Java-level deadlock") {
-            Section::JvmCycle
-        } else if line.starts_with("Java stack information for the threads") {
-            Section::JvmStacks
-        } else if line.starts_with("Found ") && line.contains(" deadlock") {
-            Section::None
-        } else if let Some(kind) = after(line, "POTENTIAL DEADLOCK:") {
-            // The line is a log record too.
-            self.other_text = true;
-            if kind.contains("Inconsistent") {
-                Section::GoOrder
-            } else {
-                self.start_dump(Dialect::GoDeadlock, lines::moment(line));
-                if kind.contains("Recursive") { Section::GoWaiter(None) } else { Section::None }
-            }
-        } else if let Some(duration) = line.strip_prefix("Have been trying to lock it again for more than ") {
-            Section::GoWaiter(go::duration_secs(duration))
-        } else if line.starts_with("Here is what goroutine ") {
-            self.emit(Some(Item::HolderFollows));
-            Section::None
-        } else {
-            return false;
-        };
-        self.close();
-        self.section = section;
-        true
-    }
-
-    /// `Thread.dump_to_file` has no banner: its first lines are a process id, an instant and a version.
-    fn read_file_preamble(&mut self, line: &str) -> bool {
-        let is_instant = line.len() <= 30 && line.ends_with('Z');
-        let Some(taken) = is_instant.then(|| lines::moment(line)).flatten() else { return false };
-        let Ok(pid) = self.lines_before()[1].parse() else { return false };
-        self.emit(Some(Item::Pid(pid)));
-        self.start_dump(Dialect::DumpToFile, Some(taken));
-        true
-    }
-
-    fn lines_before(&self) -> [std::borrow::Cow<'a, str>; 2] {
-        let mut before = self.block.bytes[..self.start].rsplit(|&byte| byte == b'\n').skip(1).map(lines::restore);
-        let nearest = before.next().unwrap_or_default();
-        [before.next().unwrap_or_default(), nearest]
     }
 
     /// Other text may fall inside a thread, but an exception's trace must not be taken for more of its frames.
@@ -415,16 +327,6 @@ impl<'a> Scan<'a> {
         if starts_trace || ends_goroutine || line.starts_with("Caused by") || open.interruption > MAX_INTERRUPTION {
             self.close();
         }
-    }
-
-    fn start_dump(&mut self, dialect: Dialect, taken: Option<Moment>) {
-        self.section = Section::None;
-        self.emit(Some(Item::Start { dialect, taken, line: self.line, offset: self.block.offset + self.start as u64 }));
-    }
-
-    fn emit(&mut self, item: Option<Item>) {
-        self.close();
-        self.items.extend(item);
     }
 
     fn placed(&self, thread: Thread, header: &str) -> Thread {
@@ -458,19 +360,4 @@ impl<'a> Scan<'a> {
             Purpose::LockUser { address, wants } => Item::LockUser { thread, address, wants },
         });
     }
-}
-
-/// A javacore has a line for each of the numbers that HotSpot puts in the header.
-fn read_javacore_detail(line: &str, thread: &mut Thread) -> bool {
-    let value = |key| after(line, key).and_then(|rest| rest.split([',', ' ']).next());
-    if line.starts_with("3XMJAVALTHREAD") {
-        thread.id = value("getId:").and_then(hex);
-    } else if line.starts_with("3XMTHREADINFO1") {
-        thread.native_id = value("thread ID:").and_then(hex);
-    } else if line.starts_with("3XMCPUTIME") {
-        thread.cpu_ms = value("total: ").and_then(|secs| secs.parse::<f64>().ok()).map(|secs| secs * 1000.0);
-    } else {
-        return false;
-    }
-    true
 }
