@@ -59,9 +59,7 @@ impl Body {
         } else if first.contains(".go:") || first.contains(".s:") {
             match words.next().filter(|word| word.contains('.')) {
                 // go-deadlock lists the call that takes the lock twice.
-                Some(name) if !self.0.frames.last().is_some_and(|last| *last.name == *name) => {
-                    self.push(name, "", first)
-                }
+                Some(name) if self.0.frames.last().is_none_or(|last| *last.name != *name) => self.push(name, "", first),
                 Some(_) => {}
                 None => self.place_last(first),
             }

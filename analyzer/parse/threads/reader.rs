@@ -51,7 +51,7 @@ impl DumpReader {
                 Item::End => self.open.iter_mut().for_each(|open| open.ended = true),
                 Item::Failed(line) => _ = self.problem.get_or_insert(format!("a dump could not be taken: {line}")),
                 Item::Thread(_, thread) if std::mem::take(&mut self.holder_follows) => {
-                    self.lock_user(thread).is_present()
+                    self.lock_user(thread).stands_here()
                 }
                 Item::Thread(dialect, thread) => self.add_thread(dialect, thread),
                 Item::Group(size, thread) => self.add_group(size, &thread),
@@ -127,13 +127,15 @@ impl DumpReader {
     }
 
     fn add_group(&mut self, size: u64, thread: &Thread) {
-        if thread.stack.frames.is_empty() {
+        // A goroutine inside the runtime prints no frames, but outside a profile such a line is just text.
+        let is_profile = |open: &OpenDump| open.dump.dialect == Dialect::GoProfile;
+        if thread.stack.frames.is_empty() && !self.open.as_ref().is_some_and(is_profile) {
             return;
         }
         let size = size.min(MAX_PROFILED - self.profiled);
         self.profiled += size;
-        let open = self.dump_for(Dialect::GoProfile, thread, |open| open.dump.dialect == Dialect::GoProfile);
-        let outermost = thread.stack.frames.last().map_or("", |frame| &frame.call);
+        let open = self.dump_for(Dialect::GoProfile, thread, is_profile);
+        let outermost = thread.stack.frames.last().map_or("the runtime", |frame| &frame.call);
         let thread = Thread { name: format!("goroutine in {outermost}").into(), ..thread.clone() };
         open.dump.threads.extend((0..size).map(|_| thread.clone()));
     }
@@ -192,7 +194,7 @@ struct LockUser<'a> {
 
 impl LockUser<'_> {
     /// The goroutine's stack at the time of the report.
-    fn is_present(self) {
+    fn stands_here(self) {
         self.replace_stack(None);
     }
 

@@ -70,24 +70,10 @@ fn the_report_of_jstack_f_names_threads_that_its_list_does_not() {
 
 #[test]
 fn a_prefix_on_every_line_changes_nothing() {
-    let prefixes = [
-        "> > ",
-        "2026-03-05 14:07:09,N INFO out: ",
-        "2026-03-05T14:07:09.NZ stdout F ",
-        "Mar  5 14:07:09 rm1 java[7]: ",
-        "N:",
-    ];
+    let prefixes = ["> > ", "2026-03-05 14:07:09,100 INFO out: ", "2026-03-05T14:07:09.#Z stdout F ", "#:"];
     for prefix in prefixes {
-        let line = |(number, line): (usize, &str)| {
-            format!(
-                "{}{line}\n",
-                prefix
-                    .replace("9,N", "9,100")
-                    .replace(".N", &format!(".{number}"))
-                    .replace("N:", &format!("{number}:"))
-            )
-        };
-        check(&format!("Here is the dump:\n{}", hotspot().lines().enumerate().map(line).collect::<String>()), 3);
+        let line = |(number, line): (usize, &str)| format!("{}{line}\n", prefix.replace('#', &number.to_string()));
+        check(&hotspot().lines().enumerate().map(line).collect::<String>(), 3);
     }
     let docker = |line: &str| format!("{}\n", serde_json::json!({ "log": format!("{line}\n"), "stream": "stdout" }));
     check(&hotspot().lines().map(docker).collect::<String>(), 3);

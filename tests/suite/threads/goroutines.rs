@@ -67,8 +67,9 @@ fn loops_that_wait_for_hours_are_idle() {
 #[test]
 fn a_profile_counts_each_goroutine_of_a_group() {
     let group = |size: u32, name: &str| format!("{size} @ 0x44 0x48\n#\t0x99\t{name}+0xb0\tsource.go:8\n\n");
-    let report = analyze(format!("goroutine profile: total 8\n{}{}", group(7, "main.serve"), group(1, "main.main")));
-    assert_eq!(counts(&report), [1, 8, 0]);
+    let report =
+        analyze(format!("goroutine profile: total 9\n{}1 @ 0x45\n\n{}", group(7, "main.serve"), group(1, "main.main")));
+    assert_eq!(counts(&report), [1, 9, 0]);
 }
 
 #[test]
