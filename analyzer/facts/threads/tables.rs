@@ -160,7 +160,7 @@ impl Context<'_> {
             Activity::Running => "runs",
             Activity::Lock => "waits for a monitor",
             Activity::Idle => "runs no program code",
-            Activity::Unknown => "stands",
+            Activity::Unknown => "waits or runs",
             _ => "waits",
         };
         let says = profile.known.map_or(plain, |known| &known.says);
