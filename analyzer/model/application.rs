@@ -124,7 +124,7 @@ pub struct Activity {
     pub queue: Option<String>,
     pub application: Option<String>,
     pub required: Option<Resources>,
-    pub available: Option<Resources>,
+
     pub at_ms: Option<i64>,
     pub source: Source,
 }

@@ -110,7 +110,6 @@ pub struct QueueUser {
     pub pending_applications: Option<i64>,
     /// The Capacity Scheduler's user limit as last computed, for whichever partition; or a YuniKorn quota.
     pub limit: Option<Resources>,
-    pub max_running_applications: Option<i64>,
     pub weight: Option<f64>,
     /// Whether the user has asks pending.
     pub active: Option<bool>,

@@ -201,7 +201,7 @@ impl Walk<'_> {
             queue: context.queue.clone(),
             application: context.application.cloned().or(named).or(owner),
             required: amount("required="),
-            available: amount("available="),
+
             at_ms: context.at_ms,
             source: entry.source.clone(),
         };

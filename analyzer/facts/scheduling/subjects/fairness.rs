@@ -56,7 +56,7 @@ pub fn shortfalls(layout: &Layout, walks: &[Walk]) -> Vec<Shortfall> {
             layout.lineage(demand.queue).filter(|&queue| !layout.is_root(queue)).find_map(entitled)?;
         let used = layout.queues[queue].held[demand.partition].allocated.as_ref()?.get(kind);
         (used.saturating_add(demand.size.get(kind)) <= entitled)
-            .then(|| ((queue, demand.partition), (walk, scarcity, queue, entitled, used)))
+            .then_some(((queue, demand.partition), (walk, scarcity, queue, entitled, used)))
     });
     let fact = |members: Vec<(&Walk, Scarcity, usize, i64, i64)>| {
         let (first, scarcity, queue, entitled, used) = &members[0];

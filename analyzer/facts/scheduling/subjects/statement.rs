@@ -56,7 +56,7 @@ pub fn statements(layout: &Layout, walks: &[Walk], activities: &[Activity]) -> V
             count: alike.len(),
             nodes: nodes.into_iter().collect(),
             routine: matches!(first.reason, Reason::NoDemand | Reason::Allocated),
-            contradicted: blamed.is_some_and(|gate| !walks.is_empty() && walks.iter().all(|walk| is_open(&walk, gate))),
+            contradicted: blamed.is_some_and(|gate| !walks.is_empty() && walks.iter().all(|walk| is_open(walk, gate))),
             binding: walks.iter().find_map(|walk| walk.gate()),
             basis: Basis::seen(vec![first.source.shows(&first.text)]),
         }
