@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::inferred;
 use super::layout::Layout;
-use crate::model::{Activity, Application, Ask, Attempt, Evidence, MasterStage, Phase, Reason, Resources};
+use crate::model::{Activity, Application, Ask, Attempt, Evidence, MasterStage, Phase, Reason, Resources, Units};
 
 /// Containers of one size that one application, or one user of a queue, waits for.
 #[derive(Clone, Debug, Default)]
@@ -46,7 +46,7 @@ pub struct Demand {
 }
 
 /// The first gates apply only until an application has passed them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Stage {
     /// The caps on running applications still apply.
     NotRunnable,
@@ -59,6 +59,12 @@ pub enum Stage {
 impl Demand {
     pub fn was_told(&self, reason: Reason) -> bool {
         self.said.iter().any(|(said, _)| *said == reason)
+    }
+
+    /// All that the gates read of a demand, unless it has a placement of its own or, as a pod, its own predicates and gang.
+    pub fn likeness(&self) -> Option<impl Eq + std::hash::Hash + '_> {
+        let is_plain = self.only_on.is_empty() && self.refused.is_empty() && self.size.units == Units::Yarn;
+        is_plain.then_some((self.queue, self.partition, &self.user, &self.size, self.master, self.stage))
     }
 
     /// Keeps the first statement of each kind, and every node that turned the demand away.

@@ -2,6 +2,7 @@
 //! a change costs only what it changes.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -21,6 +22,7 @@ pub struct Replay<'a> {
     changes: FxHashMap<String, String>,
     charges: FxHashMap<Account, Charge>,
     started: FxHashSet<Arc<str>>,
+    remembered: RefCell<FxHashMap<(&'static str, usize, usize), Option<Resources>>>,
     pub(super) room: RefCell<Room>,
 }
 
@@ -45,7 +47,7 @@ pub struct Charge {
 pub struct Admission {
     pub placed: i64,
     /// What stopped the rest.
-    pub stopped_by: Option<Check>,
+    pub stopped_by: Option<Rc<Check>>,
 }
 
 impl<'a> Replay<'a> {
@@ -55,6 +57,7 @@ impl<'a> Replay<'a> {
             changes: changes.into_iter().collect(),
             charges: FxHashMap::default(),
             started: FxHashSet::default(),
+            remembered: RefCell::default(),
             room: RefCell::default(),
         }
     }
@@ -76,6 +79,22 @@ impl<'a> Replay<'a> {
     /// No setting and no node differs from the capture, so the limits that the scheduler reported still hold.
     pub fn is_as_configured(&self) -> bool {
         self.changes.is_empty() && !self.room.borrow().has_new_nodes()
+    }
+
+    /// A queue's limit that depends on settings and nodes alone, computed once for the replay.
+    pub fn remember(
+        &self,
+        limit: &'static str,
+        queue: usize,
+        partition: usize,
+        compute: impl FnOnce() -> Option<Resources>,
+    ) -> Option<Resources> {
+        if let Some(known) = self.remembered.borrow().get(&(limit, queue, partition)) {
+            return known.clone();
+        }
+        let amount = compute();
+        self.remembered.borrow_mut().insert((limit, queue, partition), amount.clone());
+        amount
     }
 
     /// The replay's charge to a queue, or to `holder` within it. A group is named as `Demand::group` names it.
@@ -119,20 +138,29 @@ impl<'a> Replay<'a> {
 
     /// Places as many of the demands' containers as pass every gate, in order, and charges them.
     pub fn admit_all(&mut self, demands: &[&Demand]) -> Vec<Admission> {
+        let mut admissions = vec![Admission::default(); demands.len()];
         let mut budget = MOST_CONTAINERS;
-        if self.layout.gates.serves_in_order() {
-            let admit = |demand: &&Demand| {
-                let admission = self.admit(demand, 0, demand.count.min(budget.max(1)));
-                budget -= admission.placed;
-                admission
-            };
-            return demands.iter().map(admit).collect();
-        }
-        // Every application's first container goes before any second one, as heartbeats interleave them.
-        let mut admissions: Vec<_> = demands.iter().map(|demand| self.admit(demand, 0, 1)).collect();
-        for (demand, admission) in demands.iter().zip(&mut admissions).filter(|(_, first)| first.stopped_by.is_none()) {
-            *admission = self.admit(demand, 1, demand.count.min(budget + 1));
-            budget -= admission.placed - 1;
+        // Heartbeats interleave the applications, so each gets its first container before any gets a second.
+        let rounds: &[i64] = if self.layout.gates.serves_in_order() { &[i64::MAX] } else { &[1, i64::MAX] };
+        for &most in rounds {
+            // Charges only grow, so what stopped one demand stops every later one like it. A reservation
+            // sets its holder apart from the others.
+            let mut stopped = FxHashMap::default();
+            for (demand, admission) in
+                demands.iter().zip(&mut admissions).filter(|(_, so_far)| so_far.stopped_by.is_none())
+            {
+                let likeness = demand
+                    .likeness()
+                    .filter(|_| !self.started.contains(&demand.name) && self.layout.holds.all.is_empty());
+                if let Some(check) = likeness.as_ref().and_then(|likeness| stopped.get(likeness)) {
+                    admission.stopped_by = Some(Rc::clone(check));
+                    continue;
+                }
+                let placed = admission.placed;
+                *admission = self.admit(demand, placed, demand.count.min(most).min(placed + budget.max(1 - placed)));
+                budget -= admission.placed - placed;
+                stopped.extend(likeness.zip(admission.stopped_by.clone()).filter(|_| admission.placed == placed));
+            }
         }
         admissions
     }
@@ -144,7 +172,7 @@ impl<'a> Replay<'a> {
             let demand =
                 if demand.stage < Stage::Active && self.started.contains(&demand.name) { &running } else { demand };
             if let Some(check) = leading(self.walk(demand)) {
-                return Admission { placed, stopped_by: Some(check) };
+                return Admission { placed, stopped_by: Some(Rc::new(check)) };
             }
             self.room.get_mut().place(self.layout, demand);
             let masters = if demand.stage < Stage::Active { demand.size.clone() } else { Resources::default() };

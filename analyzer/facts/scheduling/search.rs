@@ -81,7 +81,7 @@ pub fn smallest_fix(layout: &Layout, binding: &Check, demands: &[&Demand]) -> Op
         best = placed(&admissions);
         stops = admissions.into_iter().filter_map(|admission| admission.stopped_by).collect();
         match stops.iter().find(|check| check.gate.is_limit()) {
-            Some(next) if best == 0 => blocking = next.clone(),
+            Some(next) if best == 0 => blocking = Check::clone(next),
             _ => break,
         }
     }

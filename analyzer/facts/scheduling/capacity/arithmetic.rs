@@ -16,7 +16,12 @@ pub struct Sheet<'a> {
 
 impl<'a> Sheet<'a> {
     pub fn new(replay: &'a Replay<'a>, leaf: usize, partition: usize) -> Self {
-        Self { replay, leaf, partition, step: smallest_container(replay.layout) }
+        Self {
+            replay,
+            leaf,
+            partition,
+            step: replay.remember("step", 0, 0, || Some(smallest_container(replay.layout))).unwrap_or_default(),
+        }
     }
 
     pub fn share(&self) -> Option<&'a QueuePartition> {
@@ -41,11 +46,11 @@ impl<'a> Sheet<'a> {
     }
 
     pub fn guarantee(&self, queue: usize) -> Option<Resources> {
-        self.share_of_parent(queue, Key::Capacity)
+        self.replay.remember("guarantee", queue, self.partition, || self.share_of_parent(queue, Key::Capacity))
     }
 
     pub fn maximum(&self, queue: usize) -> Option<Resources> {
-        self.share_of_parent(queue, Key::MaximumCapacity)
+        self.replay.remember("maximum", queue, self.partition, || self.share_of_parent(queue, Key::MaximumCapacity))
     }
 
     /// A guarantee or a maximum: the reported one, unless its setting or its parent's amount has changed.
