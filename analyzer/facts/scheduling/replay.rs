@@ -15,7 +15,7 @@ use super::shared_gates;
 use crate::model::Resources;
 
 /// Bounds one replay of a queue that waits for millions of containers.
-const MOST_CONTAINERS: i64 = 20_000;
+pub const MOST_CONTAINERS: i64 = 20_000;
 
 pub struct Replay<'a> {
     pub layout: &'a Layout<'a>,

@@ -172,7 +172,7 @@ pub fn is_own(hold: &Hold, demand: &Demand) -> bool {
         Some(holder) if demand.named => **holder == *demand.name,
         _ => {
             hold.queue == Some(demand.queue)
-                && hold.size.as_ref().is_none_or(|size| size.memory() <= demand.size.memory() * 2)
+                && hold.size.as_ref().is_none_or(|size| size.memory() / 2 <= demand.size.memory())
         }
     }
 }

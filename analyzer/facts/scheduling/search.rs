@@ -4,7 +4,7 @@ use super::demands::Demand;
 use super::fix::Fix;
 use super::gate::Check;
 use super::layout::Layout;
-use super::replay::{Admission, Replay};
+use super::replay::{Admission, MOST_CONTAINERS, Replay};
 use crate::model::Resources;
 
 /// How many limits in a row are lifted to free a first container.
@@ -31,8 +31,10 @@ impl Knob {
     pub fn applications(key: String, check: &Check, demands: &[&Demand]) -> Option<Self> {
         let count = |amount: &Option<Resources>| Some(amount.as_ref()?.iter().next()?.1);
         let (limit, running) = (count(&check.limit)?, count(&check.used)?);
-        let waiting = demands.iter().map(|demand| demand.applications).sum();
-        Some(Self::new(key, Some(limit.to_string()), waiting, move |step| (running.max(limit) + step).to_string()))
+        let waiting = applications(demands.iter().copied());
+        Some(Self::new(key, Some(limit.to_string()), waiting, move |step| {
+            running.max(limit).saturating_add(step).to_string()
+        }))
     }
 
     /// A limit on resources, raised by the share `step / steps` of all that waits; `write` gives it as the scheduler
@@ -70,7 +72,7 @@ pub fn smallest_fix(layout: &Layout, binding: &Check, demands: &[&Demand]) -> Op
         let known = knobs.len();
         for knob in layout.gates.knobs(&as_captured, &blocking, demands) {
             if knob.steps > 0 && knobs.iter().all(|(other, _)| other.key != knob.key) {
-                let top = knob.steps;
+                let top = knob.steps.min(MOST_CONTAINERS);
                 knobs.push((knob, top));
             }
         }

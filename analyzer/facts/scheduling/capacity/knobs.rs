@@ -69,7 +69,7 @@ fn maximum(sheet: &Sheet, check: &Check, demands: &[&Demand]) -> Option<Knob> {
     }
     // An absolute maximum that the bundle does not show must not be replaced by a percentage.
     let ratio = sheet.share()?.max_capacity?;
-    let reproduced = (above.scaled(ratio).memory() - limit.memory()).abs() <= 2;
+    let reproduced = above.scaled(ratio).memory().abs_diff(limit.memory()) <= 2;
     let in_percent = was.is_some()
         || layout
             .settings

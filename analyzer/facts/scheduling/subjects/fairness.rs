@@ -76,9 +76,9 @@ pub fn shortfalls(layout: &Layout, walks: &[Walk]) -> Vec<Shortfall> {
         let waiting = Waiting::of(&members);
 
         let reclaim = layout.gates.reclaim(layout, queue, &borrowers);
-        let mut left = borrowed.min(entitled - used);
+        let mut left = borrowed.min(entitled.saturating_sub(*used));
         let served = members.iter().map(|walk| &walk.demand).take_while(|demand| {
-            left -= demand.size.get(kind);
+            left = left.saturating_sub(demand.size.get(kind));
             left >= 0
         });
         let mut fix = Fix { frees: applications(served), ..Fix::new(layout, &reclaim.set, waiting.applications) };
