@@ -124,6 +124,10 @@ fn reply_in(head: &str) -> Option<&'static Reply> {
             }
         });
     });
+    // A YuniKorn state dump that begins with its nodes.
+    if keys == ["nodes"] && head.contains("\"nodesInfo\"") {
+        return None;
+    }
     if document::is_xml(head) && keys == ALLOCATION_FILE.keys {
         return Some(&ALLOCATION_FILE);
     }

@@ -7,14 +7,22 @@ use super::{application, config, has_any_key, node, queue, status, values};
 use crate::model::{Application, Phase, Sample};
 use crate::parse::document::Element;
 
-/// The keys that a dump can begin with: as the scheduler writes it, with its keys sorted, and as the mock data of
-/// YuniKorn's web interface, which holds the same replies.
-const FIRST_KEYS: &[&str] = &["timestamp", "appHistory", "applications", "clusterInfo", "clusters"];
+/// The top-level keys that only a dump has. Any key can come first, once a tool has rewritten the file.
+const OWN_KEYS: &[&str] = &["appHistory", "containerHistory", "rmDiagnostics", "placementRules", "eventStreams"];
+
+/// Those that other documents have too. `clusters` is in the mock data of YuniKorn's web interface.
+const SHARED_KEYS: &[&str] =
+    &["timestamp", "partitions", "applications", "nodes", "queues", "clusterInfo", "clusters", "config", "logLevel"];
+
+/// Keys from further on, which tell it from those documents.
+const LATER_KEYS: &[&str] =
+    &["nodeSortingPolicy", "totalApplications", "applicationState", "queuename", "nodesInfo", "rmDiagnostics"];
 
 pub fn recognises(head: &str) -> bool {
     let first_key = head.strip_prefix('{').and_then(|rest| rest.trim_start().strip_prefix('"')?.split('"').next());
-    first_key.is_some_and(|first| FIRST_KEYS.iter().any(|key| key.eq_ignore_ascii_case(first)))
-        && has_any_key(head, &["nodeSortingPolicy", "totalApplications", "applicationState", "queuename", "nodesInfo"])
+    let begins_with =
+        |keys: &[&str]| first_key.is_some_and(|first| keys.iter().any(|key| key.eq_ignore_ascii_case(first)));
+    begins_with(OWN_KEYS) || (begins_with(SHARED_KEYS) && has_any_key(head, LATER_KEYS))
 }
 
 pub fn read(dump: Element, sample: &mut Sample) {

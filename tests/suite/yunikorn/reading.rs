@@ -106,3 +106,15 @@ fn the_queues_alone_give_a_fix_in_round_units() {
     let report = bundle().file("queues.json", dump["queues"][0].to_string()).analyze();
     assert_eq!(fix(&report).0, json!({"root.q.resources.max.memory": "52Gi"}));
 }
+
+#[test]
+fn a_dump_may_begin_with_any_of_its_keys() {
+    let Dump(whole) = at_quota().set("", "placementRules", json!([])).set("", "logLevel", json!("info"));
+    let mut sections: Vec<_> = whole.as_object().unwrap().clone().into_iter().collect();
+    for _ in 0..sections.len() {
+        sections.rotate_left(1);
+        let report = Dump(sections.iter().cloned().collect()).analyze();
+        assert_eq!(report.cause(), Some(("user-limit", "ann")), "{}", sections[0].0);
+        assert_eq!(report.0["counts"]["nodes"], 2, "{}", sections[0].0);
+    }
+}
