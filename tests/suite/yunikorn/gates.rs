@@ -196,3 +196,14 @@ fn demand_that_arrived_while_the_dump_was_written_is_no_finding() {
             .is_empty()
     );
 }
+
+#[test]
+fn an_unknown_message_is_a_refusal_only_if_the_nodes_were_tried() {
+    let under_maximum = |max: i64| {
+        let apps = [app("a", "root.q").runs(8, 0), app("b", "root.q").asks_with(1, 2, said("Words of a new release"))];
+        dump(3, json!([{"Name": "q", "max": max}]), &apps).analyze()
+    };
+    let report = under_maximum(8);
+    assert_eq!((report.cause(), fix(&report).1), (Some(("queue-max-capacity", "root.q")), 1));
+    assert_eq!(under_maximum(16).cause(), Some(("placement-unsatisfiable", "b")));
+}

@@ -41,6 +41,14 @@ impl YuniKorn {
         }
     }
 
+    /// The quotas and queue maximums, which the loop tests before it tries any node.
+    fn headroom(&self, replay: &Replay, demand: &Demand) -> Vec<Check> {
+        let maximum = |queue| Cap::of_queue(replay.layout, queue, demand.partition).resources_in(replay, &demand.size);
+        let mut checks = self.quotas.resources(replay, demand);
+        checks.extend(queue_maximums(replay, demand, maximum));
+        checks
+    }
+
     /// Up to 1.5, the `stateaware` policy starts one application at a time.
     fn waits_its_turn(&self, replay: &Replay, demand: &Demand) -> Option<Check> {
         let queue = replay.layout.queue(demand.queue);
@@ -63,13 +71,14 @@ impl Gates for YuniKorn {
         }
         let listed = application_and_ask(layout, demand);
         checks.extend(listed.and_then(|(application, ask)| placeholder_swap(application, ask)));
-        checks.extend(self.quotas.resources(replay, demand));
-        checks.extend(queue_maximums(replay, demand, |queue| {
-            Cap::of_queue(layout, queue, demand.partition).resources_in(replay, &demand.size)
-        }));
+        checks.extend(self.headroom(replay, demand));
         checks.extend(self.node_sizes.check(replay, demand));
         if let Some((application, ask)) = listed {
-            checks.extend(self.pools.check(replay, demand, application, ask));
+            // Without headroom the nodes are not tried, so a text that we do not know is not their refusal.
+            let lacked_headroom = || self.headroom(&Replay::new(layout, []), demand).iter().any(Check::binds);
+            if !(predicates::has_only_unknown_refusals(ask) && lacked_headroom()) {
+                checks.extend(self.pools.check(replay, demand, application, ask));
+            }
             // The loop tests this earlier, but an application backs off because of whatever else holds its asks.
             checks.extend(backoff(layout, application));
         }

@@ -109,6 +109,12 @@ impl Pool {
     }
 }
 
+/// Whether the ask's log has texts that were taken for refusals, and none is worded as Kubernetes words them.
+pub fn has_only_unknown_refusals(ask: &Ask) -> bool {
+    let is_known = |text: &String| text.starts_with("failed plugin") || text.contains("node(s)");
+    !ask.kubernetes.refusals.is_empty() && !ask.kubernetes.refusals.iter().any(is_known)
+}
+
 /// From 1.6 a refusal begins with the filter's name: `failed plugin: 'NodeAffinity': node(s) didn't match`.
 fn without_plugin(refusal: &str) -> &str {
     refusal.strip_prefix("failed plugin: '").and_then(|rest| rest.split_once("': ")).map_or(refusal, |(_, text)| text)
