@@ -14,7 +14,7 @@ use crate::model::{Artifact, Source};
 const INCIDENT_GAP_MS: i64 = 15 * 60 * 1000;
 
 /// The most goroutines that a file's profiles are expanded to, since a line of a few bytes can claim any number.
-const MAX_PROFILED: u64 = 500_000;
+const MAX_PROFILED: u64 = 100_000;
 
 /// The dumps of one streamed file. Blocks are scanned in parallel, then added in order.
 #[derive(Default)]
@@ -132,12 +132,19 @@ impl DumpReader {
         if thread.stack.frames.is_empty() && !self.open.as_ref().is_some_and(is_profile) {
             return;
         }
-        let size = size.min(MAX_PROFILED - self.profiled);
-        self.profiled += size;
+        let total = self.open.as_ref().filter(|open| is_profile(open)).and_then(|open| open.total);
+        let possible = if total.is_some_and(|total| size > total) { 1 } else { size };
+        // Every stack is kept, whatever became of its count.
+        let kept = possible.min(MAX_PROFILED.saturating_sub(self.profiled).max(1));
+        if kept < size {
+            let line = thread.line;
+            self.problem.get_or_insert(format!("line {line} claims {size} goroutines, which were counted as {kept}"));
+        }
+        self.profiled += kept;
         let open = self.dump_for(Dialect::GoProfile, thread, is_profile);
         let outermost = thread.stack.frames.last().map_or("the runtime", |frame| &frame.call);
         let thread = Thread { name: format!("goroutine in {outermost}").into(), ..thread.clone() };
-        open.dump.threads.extend((0..size).map(|_| thread.clone()));
+        open.dump.threads.extend((0..kept).map(|_| thread.clone()));
     }
 
     fn lock_user(&mut self, thread: Thread) -> LockUser<'_> {

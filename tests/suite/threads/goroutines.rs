@@ -94,3 +94,12 @@ fn a_go_deadlock_timeout_is_a_stall_and_a_recursion_a_deadlock() {
         format!("{record} Recursive locking:\ncurrent {}{again}\n{}", place(46, "UnReserve"), place(46, "tryAllocate"));
     assert_eq!(analyze(recursion).cause(), Some(("deadlock", "goroutine 46")));
 }
+
+#[test]
+fn a_group_that_is_larger_than_its_profile_counts_once_and_is_damage() {
+    let report = analyze(
+        "goroutine profile: total 2\n4611686018427387904 @ 0x44\n#\t0x99\tmain.serve+0xb0\ta.go:8\n\n1 @ 0x45\n",
+    );
+    assert_eq!(counts(&report), [1, 2, 0]);
+    assert_eq!(report.0["artifacts"][0]["status"], "partial");
+}
