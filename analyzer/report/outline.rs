@@ -130,8 +130,9 @@ impl<'a> Group<'a> {
     pub fn summary(&self) -> String {
         let Finding { rule, subject, message, .. } = self.first;
         let longest_wait = self.all().filter_map(|finding| finding.waited_secs).max().filter(|_| rule == STARVED);
-        let is_named =
-            subject.name.is_empty() || matches!(&*subject.kind, "cluster" | "log") || message.contains(&subject.name);
+        let is_named = subject.name.is_empty()
+            || matches!(&*subject.kind, "cluster" | "log" | "error")
+            || message.contains(&subject.name);
         let told = if is_named { message.clone() } else { format!("{}: {message}", subject.name) };
         match (self.rest.len(), longest_wait) {
             (0, _) => told,

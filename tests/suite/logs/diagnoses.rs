@@ -161,3 +161,12 @@ fn one_failing_application_among_many_is_no_alarm() {
     assert_eq!(log(&failing).analyze().alarms(), ["am-failure"]);
     assert!(log(others + &failing).analyze().alarms().is_empty());
 }
+
+#[test]
+fn a_note_on_the_log_is_not_prefixed_with_its_subject() {
+    let log = "2026-03-01 10:00:00,000 ERROR site.Plugin: Lookup of group 17 failed\n";
+    let files = crate::support::bundle().file("rm.log", log);
+    let printed =
+        crate::support::stdout(crate::support::whystuck().args(["analyze", "-f", "markdown"]).arg(files.path()));
+    assert!(printed.contains("- The log says"), "{printed}");
+}
