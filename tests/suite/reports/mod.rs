@@ -2,7 +2,7 @@
 
 mod answers;
 mod batches;
-mod cluster;
+pub mod cluster;
 mod commands;
 mod hostile;
 

@@ -1,5 +1,7 @@
 //! The ResourceManager's replies, in every dialect.
 
+mod syntax;
+
 use serde_json::{Value, json};
 
 use crate::support::{Bundle, bundle, in_project, stdout, whystuck};
