@@ -72,16 +72,19 @@ impl Rules {
         &self.rules
     }
 
-    pub(crate) fn named(&self, id: &str) -> Result<&Rule, RuleError> {
-        self.rules.iter().find(|rule| rule.id == id).ok_or_else(|| {
-            let ids = || self.rules.iter().map(|rule| rule.id.as_str());
-            let sharing: Vec<_> = self.rules.iter().filter(|rule| rule.names().any(|name| name == id)).collect();
-            if sharing.is_empty() {
-                return Complaint::no_rule(id, ids()).into();
-            }
-            let help = mistake::suggest("", sharing.iter().map(|rule| rule.id.as_str()));
-            Complaint::new(format!("`{id}` stands for other rules, and has no file of its own"), help).into()
-        })
+    /// The file of the rule with this id or, if none has it as its own, every file that answers to the name.
+    pub(crate) fn text_of(&self, id: &str) -> Result<String, RuleError> {
+        if let Some(rule) = self.rules.iter().find(|rule| rule.id == id) {
+            return Ok(rule.place.file.text.to_string());
+        }
+        let sharing = self.rules.iter().filter(|rule| rule.names().any(|name| name == id));
+        let files: Vec<_> = sharing
+            .map(|rule| format!("# {}.toml, one of the files behind `{id}`\n{}", rule.id, rule.place.file.text))
+            .collect();
+        if files.is_empty() {
+            return Err(Complaint::no_rule(id, self.rules.iter().map(|rule| rule.id.as_str())).into());
+        }
+        Ok(files.join("\n"))
     }
 
     pub(crate) fn log_patterns(&self) -> &[LogPattern] {

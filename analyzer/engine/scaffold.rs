@@ -3,12 +3,17 @@
 use super::{RuleError, read, subject_named};
 
 const LOG_RULE: &str = include_str!("scaffold/log.toml");
+const STACK_RULE: &str = include_str!("scaffold/stack.toml");
 const OTHER_RULE: &str = include_str!("scaffold/other.toml");
 
 /// The text of a rule with this id over this subject.
 pub fn scaffold(id: &str, subject: &str) -> Result<String, RuleError> {
     read::check_id(id)?;
     let subject = subject_named(subject)?;
-    let draft = if read::is_log(subject) { LOG_RULE } else { OTHER_RULE };
+    let draft = match subject.name {
+        _ if read::is_log(subject) => LOG_RULE,
+        "stack" => STACK_RULE,
+        _ => OTHER_RULE,
+    };
     Ok(draft.replace("SUBJECT", subject.name).replace("RULE-ID", id))
 }

@@ -115,7 +115,7 @@ impl RulesArgs {
         match self.command {
             Command::List { table, rules } => return list(&rules.load()?, &table),
             Command::Fields { subject, table } => return fields(subject.as_deref(), &table),
-            Command::Show { id, rules } => output::print(&rules.load()?.named(&id)?.place.file.text)?,
+            Command::Show { id, rules } => output::print(&rules.load()?.text_of(&id)?)?,
             Command::New { id, for_each } => output::print(&new(&id, &for_each)?)?,
             Command::Test { paths } => output::print(&test(&paths)?)?,
         }

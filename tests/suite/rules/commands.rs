@@ -27,7 +27,7 @@ fn a_new_rule_over_any_subject_passes_its_examples() {
         let subject = row["subject"].as_str().unwrap();
         stdout(whystuck().args(["rules", "new", subject, "--for-each", subject]).current_dir(folder.path()));
     }
-    assert!(folder.path().join("queue.toml").exists());
+    assert_says(&std::fs::read_to_string(folder.path().join("stack.toml")).unwrap(), "in stack.calls");
     assert_says(&stdout(whystuck().args(["rules", "test"]).arg(folder.path())), "ok: ");
 }
 
@@ -124,4 +124,11 @@ fn no_two_subjects_or_records_share_a_name() {
         fields["tables"].as_array().unwrap().iter().map(|table| table["title"].to_string()).collect();
     names.sort();
     assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1]), None);
+}
+
+#[test]
+fn an_id_without_a_file_of_its_own_shows_the_files_that_report_as_it() {
+    let shown = stdout(whystuck().args(["rules", "show", "accounting-drift"]));
+    assert_says(&shown, "id = \"leaked-usage\"");
+    assert_says(&shown, "id = \"yunikorn-accounting-drift\"");
 }
