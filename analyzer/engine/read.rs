@@ -20,8 +20,8 @@ const RULE_KEYS: &[&str] =
 
 #[rustfmt::skip]
 const CASE_KEYS: &[&str] = &[
-    "verdict", "rank", "severity", "yields", "confidence", "schedulers", "needs", "collect", "for_each", "log", "when",
-    "subject", "headline", "message", "remedy", "fix", "evidence",
+    "verdict", "rank", "severity", "yields", "confidence", "schedulers", "needs", "confirm", "collect", "for_each",
+    "log", "when", "subject", "headline", "message", "remedy", "fix", "evidence",
 ];
 
 /// Behind the built-in causes of a stuck cluster, and ahead of their symptoms.
@@ -136,6 +136,7 @@ fn case(reader: &mut Reader, keys: &Keys, thresholds: &[Threshold]) -> Option<Ca
     let confidence = keys.get("confidence").and_then(|item| reader.word(item)).unwrap_or_default();
     let schedulers = each(keys.get("schedulers")).iter().filter_map(|item| reader.word(item)).collect();
     let needs = prose(reader, keys.get("needs"));
+    let confirm = prose(reader, keys.get("confirm"));
     let collect = prose(reader, keys.get("collect")).unwrap_or_default();
     if keys.get("headline").is_none() || verdict != VerdictKind::Healthy {
         keys.require(reader, "message", "\"What is wrong, with {values}.\"");
@@ -167,6 +168,7 @@ fn case(reader: &mut Reader, keys: &Keys, thresholds: &[Threshold]) -> Option<Ca
         confidence,
         schedulers,
         needs,
+        confirm,
         collect,
         for_each,
         log,

@@ -32,10 +32,15 @@ impl Rule {
         [self.id.as_str(), &self.reports_as].into_iter().chain(self.group.as_deref())
     }
 
-    /// The case that speaks for the rule in listings: the gravest, and of those the first.
+    /// The case that speaks for the rule in listings.
     pub fn main_case(&self) -> &Case {
-        self.cases.iter().fold(&self.cases[0], |main, case| if case.severity > main.severity { case } else { main })
+        gravest(&self.cases).unwrap_or(&self.cases[0])
     }
+}
+
+/// The first of the cases with the highest severity.
+pub fn gravest<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Option<&'a Case> {
+    cases.into_iter().min_by_key(|case| std::cmp::Reverse(case.severity))
 }
 
 /// The id or the group at the other end of a cause link.
@@ -56,6 +61,8 @@ pub struct Case {
     /// Empty if it applies to all.
     pub schedulers: Vec<SchedulerName>,
     pub needs: Option<String>,
+    /// What would settle a finding that is only suspected, or whose verdict is unknown.
+    pub confirm: Option<String>,
     pub collect: String,
     pub for_each: &'static Schema,
     pub log: Option<LogPattern>,

@@ -1,4 +1,4 @@
-//! Runs one rule over the facts, to one of three outcomes: found, clear or not checked.
+//! Runs one rule over the facts, to an outcome: chiefly found, clear or not checked.
 
 use std::borrow::Cow;
 use std::collections::hash_map::Entry;
@@ -7,9 +7,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::expr::{Deferred, Evaluator, Gap, STEP_BUDGET, Stop, Template};
-use super::rule::{Case, Rule};
+use super::rule::{Case, Rule, gravest};
 use super::world::World;
 use super::{Finding, NotChecked, Severity};
+use crate::facts::cluster;
 use crate::facts::scheduling::fix::Fix;
 use crate::facts::schema::{Fact, Value};
 use crate::model::Evidence;
@@ -21,8 +22,12 @@ pub enum Outcome<'a> {
     /// Never empty.
     Found(Vec<Match<'a>>),
     Clear,
+    /// It found nothing, in files that cannot show that there is nothing.
+    Unproven,
+    /// Its main case could not run, and a lesser one found nothing.
+    Partly(&'a Case, Stop<'a>),
     NotChecked(&'a Case, Stop<'a>),
-    /// It is written for other schedulers, which counts as clear.
+    /// It is written for other schedulers, and is not mentioned.
     Foreign,
 }
 
@@ -41,16 +46,30 @@ pub fn rule<'a>(rule: &'a Rule, world: &'a World<'a>) -> Outcome<'a> {
     };
     let evaluator = Evaluator::new(world, &rule.thresholds);
     let mut run = Run { rule, world, evaluator, matches: Vec::new(), by_subject: FxHashMap::default() };
-    let mut otherwise = Outcome::Foreign;
+    let Some(main) = gravest(rule.cases.iter().filter(applies)) else { return Outcome::Foreign };
+    let (mut main_gap, mut some_ran) = (None, false);
     for case in rule.cases.iter().filter(applies) {
-        match (run.case(case), &otherwise) {
-            (Err(runaway @ Stop::Runaway(_)), _) => return Outcome::NotChecked(case, runaway),
-            (Err(gap), Outcome::Foreign) => otherwise = Outcome::NotChecked(case, gap),
-            (Err(_), _) => {}
-            (Ok(()), _) => otherwise = Outcome::Clear,
+        match run.case(case) {
+            Err(runaway @ Stop::Runaway(_)) => return Outcome::NotChecked(case, runaway),
+            Err(gap) if std::ptr::eq(case, main) => main_gap = Some(gap),
+            Err(_) => {}
+            Ok(()) => some_ran = true,
         }
     }
-    if run.matches.is_empty() { otherwise } else { Outcome::Found(run.matches) }
+    let may_be_foreign = scheduler.is_none() && !main.schedulers.is_empty();
+    match main_gap {
+        _ if !run.matches.is_empty() => Outcome::Found(run.matches),
+        Some(gap) if some_ran => Outcome::Partly(main, gap),
+        Some(gap) => Outcome::NotChecked(main, gap),
+        None if may_be_foreign || !cluster::shows_every(main.for_each, world.facts) => Outcome::Unproven,
+        None => Outcome::Clear,
+    }
+}
+
+/// What would settle a finding that leaves the answer open, if its rule says.
+pub fn unconfirmed(Match { rule, case, .. }: &Match) -> Option<NotChecked> {
+    let needs = case.confirm.clone()?;
+    Some(NotChecked { rule: rule.id.clone(), title: rule.title.clone(), needs, collect: case.collect.clone() })
 }
 
 /// What to tell the user about a rule that could not be run.

@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::expr::Stop;
 use super::rule::Rule;
 use super::run::{self, Match, Outcome};
 use super::{Clear, Diagnosis, Finding, NotChecked, Severity, VerdictKind, fold};
+use crate::facts::Confidence;
 use crate::phrase;
 
 /// How many rules a summary names.
@@ -19,16 +20,27 @@ pub fn diagnose<'a>(mut outcomes: Vec<(&'a Rule, Outcome<'a>)>) -> Diagnosis {
         (Reverse(is_runaway), case.severity == Severity::Info, case.rank)
     });
     let (mut matches, mut clear, mut not_checked, mut health_needs) = (Vec::new(), Vec::new(), Vec::new(), None);
+    // The file that has an id as its own speaks for those that only report as it.
+    let main_is_clear: FxHashMap<_, _> = outcomes
+        .iter()
+        .filter(|(rule, outcome)| rule.id == rule.reports_as && !matches!(outcome, Outcome::Foreign))
+        .map(|&(rule, ref outcome)| (rule.id.as_str(), matches!(outcome, Outcome::Clear)))
+        .collect();
     for (rule, outcome) in outcomes {
         let judges_health = rule.cases.iter().any(|case| case.verdict == VerdictKind::Healthy);
         match outcome {
             Outcome::Found(found) => matches.extend(found),
-            Outcome::NotChecked(case, stop @ Stop::Absent(_)) if judges_health => {
+            Outcome::NotChecked(case, stop @ Stop::Absent(_)) | Outcome::Partly(case, stop) if judges_health => {
                 health_needs = health_needs.or(Some((rule, run::not_checked(rule, case, &stop))));
             }
-            Outcome::NotChecked(case, stop) => not_checked.push((rule, run::not_checked(rule, case, &stop))),
-            Outcome::Clear if !judges_health => clear.push(rule),
-            Outcome::Clear | Outcome::Foreign => {}
+            Outcome::NotChecked(case, stop) | Outcome::Partly(case, stop) => {
+                let is_covered = main_is_clear.get(&*rule.reports_as) == Some(&true) && matches!(stop, Stop::Absent(_));
+                not_checked.extend((!is_covered).then(|| (rule, run::not_checked(rule, case, &stop))));
+            }
+            Outcome::Clear if !judges_health && main_is_clear.get(&*rule.reports_as) != Some(&false) => {
+                clear.push(rule)
+            }
+            Outcome::Clear | Outcome::Unproven | Outcome::Foreign => {}
         }
     }
     let (healthy, matches): (Vec<_>, _) =
@@ -45,12 +57,14 @@ pub fn diagnose<'a>(mut outcomes: Vec<(&'a Rule, Outcome<'a>)>) -> Diagnosis {
         || matches.iter().find(|found| found.case.verdict == VerdictKind::Unknown && !found.case.headline.is_empty());
     let (verdict, root, summary) = match (matches.first().filter(|first| first.is_alarm()), healthy.first()) {
         (Some(root), _) => {
+            if root.finding.confidence == Confidence::Suspected || root.case.verdict == VerdictKind::Unknown {
+                put_first(run::unconfirmed(root).map(|entry| (root.rule, entry)), &mut not_checked);
+            }
             (root.case.verdict, Some(0), root.finding.headline.clone() + &other_trees(&root.finding, &matches))
         }
         (None, Some(healthy)) => (VerdictKind::Healthy, None, healthy.finding.headline.clone()),
         (None, None) => {
-            let wanted = health_needs.or_else(|| most_wanted(&not_checked).map(|index| not_checked.remove(index)));
-            not_checked.splice(..0, wanted);
+            put_first(health_needs, &mut not_checked);
             let wanted = not_checked.first().map(|(_, entry)| entry);
             (
                 VerdictKind::Unknown,
@@ -79,8 +93,9 @@ fn other_trees(root: &Finding, matches: &[Match]) -> String {
         others.into_iter().partition(|top| top.verdict != VerdictKind::Unknown);
 
     let mut text = String::new();
-    if !alike.is_empty() {
-        text += &format!(" The report has {} of this kind.", phrase::count(alike.len() as i64, "more finding"));
+    let further = alike.iter().filter(|other| !speaks_for(root, other)).count();
+    if further > 0 {
+        text += &format!(" The report has {} of this kind.", phrase::count(further as i64, "more finding"));
     }
     if !causes.is_empty() {
         let lead_in = if root.verdict == VerdictKind::Unknown { "See" } else { "There is more than one cause: see" };
@@ -89,6 +104,12 @@ fn other_trees(root: &Finding, matches: &[Match]) -> String {
         text += &format!(" It does not explain {}.", by_rule(&unexplained));
     }
     text
+}
+
+/// A headline such as "5 nodes are lost" already counts the findings that hold up the same work.
+fn speaks_for(root: &Finding, other: &Finding) -> bool {
+    let scope = |finding: &Finding| finding.scope.clone().map(FxHashSet::from_iter);
+    root.headline == other.headline || (root.scope.is_some() && scope(root) == scope(other))
 }
 
 /// `user-limit (alice) and lost-nodes (node-1, node-2 and 5 more)`.
@@ -104,6 +125,12 @@ fn by_rule(tops: &[&Finding]) -> String {
     let named: Vec<_> =
         rules.iter().map(|(rule, subjects)| format!("{rule} ({})", phrase::list(subjects, 2))).collect();
     phrase::list(&named, NAMED)
+}
+
+/// Heads the list with what to collect next: `wanted`, or else what would check the most.
+fn put_first<'a>(wanted: Option<(&'a Rule, NotChecked)>, not_checked: &mut Vec<(&'a Rule, NotChecked)>) {
+    let wanted = wanted.or_else(|| most_wanted(not_checked).map(|index| not_checked.remove(index)));
+    not_checked.splice(..0, wanted);
 }
 
 /// What the most causes need in order to be checked; of equals, what the leading one needs.

@@ -75,6 +75,11 @@ impl Report {
         self.root().map(|root| (root["rule"].as_str().unwrap(), root["subject"]["name"].as_str().unwrap()))
     }
 
+    /// The rules in `ruled_out` or `not_checked`.
+    pub fn listed(&self, list: &str) -> Vec<&str> {
+        self.0[list].as_array().unwrap().iter().map(|entry| entry["rule"].as_str().unwrap()).collect()
+    }
+
     /// The rules of the findings above `info`, sorted, each once.
     pub fn alarms(&self) -> Vec<&str> {
         let alarms = self.findings().iter().filter(|finding| finding["severity"] != "info");

@@ -10,7 +10,7 @@ mod merge;
 mod naming;
 mod standby;
 
-pub use collection::{SUBJECTS, derive};
+pub use collection::{Collection, SUBJECTS, derive};
 
 use crate::model::{Artifact, Channel, Sample};
 

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::{analysis, assert_says, report, rules};
-use crate::support::Report;
+use super::{SAMPLE, analysis, assert_says, report, rules};
+use crate::support::{Bundle, Report, bundle, in_project};
 
 const ALWAYS: &str = "for_each = 'cluster'\nwhen = 'true'";
 const NEVER: &str = "for_each = 'cluster'\nwhen = 'false'";
@@ -122,17 +122,21 @@ fn the_first_matching_case_wins() {
 }
 
 #[test]
-fn a_rule_is_not_checked_only_if_no_case_could_run_and_it_suits_the_scheduler() {
+fn a_rule_is_not_checked_only_if_its_main_case_could_not_run_and_it_suits_the_scheduler() {
     let report = run(&[
         ("blind", NO_THREADS, ""),
         ("foreign", NO_THREADS, "schedulers = 'yunikorn'"),
-        ("partly", NO_THREADS, &format!("[[case]]\n[[case]]\n{NEVER}")),
+        ("lesser-ran", NO_THREADS, &format!("[[case]]\n[[case]]\n{NEVER}")),
+        ("main-ran", NO_THREADS, &format!("[[case]]\nseverity = 'info'\n[[case]]\n{NEVER}")),
         ("valueless", "for_each = 'queue'\nwhen = 'queue.parent.name == \"none\"'", "rank = 99"),
     ]);
     let entries = report.0["not_checked"].as_array().unwrap().iter();
     let entries: Vec<_> =
         entries.map(|entry| [&entry["rule"], &entry["needs"]].map(|text| text.as_str().unwrap())).collect();
-    assert_eq!(entries, [["blind", "a thread dump"], ["valueless", "a value for `queue.parent`"]]);
+    assert_eq!(
+        entries,
+        [["blind", "a thread dump"], ["lesser-ran", "a thread dump"], ["valueless", "a value for `queue.parent`"]]
+    );
 }
 
 #[test]
@@ -153,4 +157,54 @@ fn an_unknown_verdict_says_what_was_clear_and_what_to_collect() {
     assert_eq!((report.verdict(), report.cause()), ("unknown", None));
     assert_says(summary(&report), "absent-cause");
     assert_says(summary(&report), "a thread dump: jstack -l PID");
+}
+
+#[test]
+fn an_ids_own_file_decides_whether_it_was_checked() {
+    let report = run(&[
+        ("clear", NEVER, ""),
+        ("blind-side", NO_THREADS, "reports_as = 'clear'"),
+        ("blind", NO_THREADS, ""),
+        ("clear-side", NEVER, "reports_as = 'blind'"),
+    ]);
+    assert_eq!((report.listed("ruled_out"), report.listed("not_checked")), (vec!["clear"], vec!["blind"]));
+}
+
+#[test]
+fn a_suspected_cause_asks_for_what_would_confirm_it() {
+    let first_need = |keys: &str| {
+        let keys = format!("confirm = 'a second look'\n{keys}");
+        run(&[("cause", ALWAYS, &keys), ("blind", NO_THREADS, "rank = 1")]).0["not_checked"][0]["needs"].clone()
+    };
+    assert_eq!(first_need("confidence = 'suspected'"), "a second look");
+    assert_eq!(first_need(""), "a thread dump");
+}
+
+#[test]
+fn the_summary_counts_further_findings_only_if_its_headline_does_not() {
+    let waiting = "for_each = 'application'\nwhen = 'application.phase == \"accepted\"'";
+    assert_eq!(summary(&run(&[("all", waiting, "headline = 'Several wait.'")])), "Several wait.");
+    assert_says(summary(&run(&[("each", waiting, "headline = '{application} waits.'")])), "4 more findings");
+}
+
+#[test]
+fn only_files_that_could_show_a_fault_rule_it_out() {
+    let sample = |file: &str| std::fs::read(in_project(SAMPLE).join(file)).unwrap();
+    let queues = || bundle().file("queues", sample("scheduler.json"));
+    let rules_out = |files: &Bundle, rule: &str| files.analyze().listed("ruled_out").contains(&rule);
+    let whole = queues().file("nodes", sample("nodes.json")).file("apps", sample("apps.json"));
+    for rule in ["lost-nodes", "fragmentation", "request-too-large"] {
+        assert!(rules_out(&whole, rule) && !rules_out(&queues(), rule), "{rule}");
+    }
+
+    let other_program = "Full thread dump OpenJDK 64-Bit Server VM (25.402-b06 mixed mode):\n\n\
+        \"main\" #1 prio=5 os_prio=0 tid=0x7f01 nid=0x1 runnable [0x7e01]\n   java.lang.Thread.State: RUNNABLE\n\
+        \tat example.Main.main(Main.java:3)\n\nJNI global references: 12\n";
+    let dump = bundle().file("jstack", other_program);
+    assert!(rules_out(&dump, "deadlock"));
+    assert!(!rules_out(&dump, "no-active-resourcemanager") && !rules_out(&dump, "state-store-stall"));
+
+    let standby = dump.file("info", r#"{"clusterInfo":{"haState":"STANDBY"}}"#).analyze();
+    assert_eq!(standby.listed("ruled_out"), [""; 0]);
+    assert_eq!(standby.0["not_checked"][0]["needs"], "a bundle from the active ResourceManager");
 }
