@@ -182,8 +182,8 @@ pub struct Reclaim {
     pub obstacle: Obstacle,
     /// Settings that let preemption take the room back, as key and value.
     pub set: Vec<(String, String)>,
-    /// They take a restart.
-    pub restart: bool,
+    /// How they are put into force, where that is not as for the scheduler's other settings.
+    pub apply: Option<&'static str>,
 }
 
 words! {

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::gate::Gates;
 use super::holds::Holds;
+use super::room::Searches;
 use crate::facts::config::Settings;
 use crate::facts::series::Series;
 use crate::model::{Application, Node, Phase, Queue, QueuePartition, ResourceType, Resources, Sample, Source, Usage};
@@ -26,6 +27,7 @@ pub struct Layout<'a> {
     /// The leaf of each application that has not ended, and of each other whose queue is known.
     pub queue_of: Vec<Option<usize>>,
     pub holds: Holds,
+    pub(super) searches: Searches,
     queue_by_name: FxHashMap<String, usize>,
     application_by_id: FxHashMap<&'a str, usize>,
 }
@@ -79,6 +81,7 @@ impl<'a> Layout<'a> {
             applications,
             queue_of: Vec::new(),
             holds: Holds::default(),
+            searches: Searches::default(),
             queue_by_name: FxHashMap::default(),
             application_by_id: applications.iter().enumerate().map(|(at, app)| (app.id.as_str(), at)).collect(),
         };

@@ -1,6 +1,8 @@
 //! Where an ask fits, and what a replay has taken from the nodes.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
@@ -19,7 +21,8 @@ pub struct Room {
     added: FxHashMap<usize, Resources>,
     /// Applications whose reservations are gone.
     ended: BTreeSet<String>,
-    searches: FxHashMap<Shape, Search>,
+    /// With how many of its open nodes have filled up. Free room only shrinks, so none of those is tried again.
+    searches: FxHashMap<Shape, (Rc<Search>, usize)>,
 }
 
 /// All about a demand that decides which nodes will do. Thousands of demands have only a few shapes.
@@ -32,11 +35,15 @@ struct Shape {
     refused: BTreeSet<String>,
 }
 
-/// Free room only shrinks during a replay, so a node that was too full once is never looked at again.
+/// Where each shape fits in the captured cluster. Every replay shares it.
+#[derive(Default)]
+pub struct Searches(RefCell<FxHashMap<Shape, Rc<Search>>>);
+
+/// The nodes for one shape, as captured.
 pub struct Search {
     pub large_enough: bool,
     pub acceptable: bool,
-    /// Acceptable nodes that had room, the next to try last.
+    /// Acceptable nodes with room that are not reserved.
     pub open: Vec<usize>,
     /// Acceptable nodes with room that are reserved.
     pub reserved: Vec<usize>,
@@ -95,14 +102,18 @@ impl Room {
 
     /// Where the demand's next container would go, and what else is known about its nodes.
     pub fn search(&mut self, layout: &Layout, demand: &Demand) -> (Option<Spot>, &Search) {
-        let search = self.searches.entry(Shape::of(demand)).or_insert_with_key(|shape| Search::new(layout, shape));
+        let (search, filled) = self.searches.entry(Shape::of(demand)).or_insert_with_key(|shape| {
+            let mut shared = layout.searches.0.borrow_mut();
+            (shared.entry(shape.clone()).or_insert_with(|| Rc::new(Search::new(layout, shape))).clone(), 0)
+        });
         let has_room = |node: &usize| match (&layout.nodes[*node].free, self.taken_on_node.get(node)) {
             (Some(free), Some(taken)) => demand.size.fits_in(&(free - taken)),
             _ => true,
         };
-        while search.open.pop_if(|node| !has_room(node)).is_some() {}
+        *filled += search.open[*filled..].iter().take_while(|node| !has_room(node)).count();
         let is_open = |node: &&usize| layout.holds.on(**node).is_none_or(|hold| !keeps_out(&self.ended, hold, demand));
-        let node = search.open.last().or_else(|| search.reserved.iter().filter(is_open).find(|node| has_room(node)));
+        let node =
+            search.open.get(*filled).or_else(|| search.reserved.iter().filter(is_open).find(|node| has_room(node)));
         let serves =
             |(partition, room): &(usize, Resources)| *partition == demand.partition && demand.size.fits_in(room);
         let extra = || self.extra.iter().position(serves).filter(|_| demand.only_on.is_empty());
@@ -147,12 +158,15 @@ impl Search {
         let fits = |room: &Option<Resources>| room.as_ref().is_none_or(|room| shape.size.fits_in(room));
         let large = || nodes().filter(|&node| fits(&layout.nodes[node].total));
         let acceptable: Vec<_> = large().filter(|&node| shape.accepts(&layout.nodes[node])).collect();
-        let with_room = acceptable.iter().rev().filter(|&&node| fits(&layout.nodes[node].free));
+        let with_room = acceptable.iter().filter(|&&node| fits(&layout.nodes[node].free));
         let (reserved, open): (Vec<_>, Vec<_>) = with_room.partition(|&&node| layout.holds.on(node).is_some());
         let closest = |nodes: &mut dyn Iterator<Item = usize>, room: fn(&Node) -> &Option<Resources>| {
             let nearness =
                 |&node: &usize| room(&layout.nodes[node]).as_ref().map_or(0.0, |room| room.holds_of(&shape.size));
-            nodes.max_by(|one, other| nearness(one).total_cmp(&nearness(other)).then(other.cmp(one)))
+            nodes
+                .map(|node| (nearness(&node), node))
+                .reduce(|best, other| if other.0 > best.0 { other } else { best })
+                .map(|(_, node)| node)
         };
         Self {
             large_enough: large().next().is_some(),

@@ -80,7 +80,9 @@ fn through_reservations(replay: &Replay, demand: &Demand, limit: &Check, of_othe
 /// A scheduler reserves only when no node has room, so a demand's own reservation is all that can be known here.
 fn on_unlisted_nodes(replay: &Replay, demand: &Demand, in_all: Check, filled: Option<Check>) -> [Check; 5] {
     let mut holds = replay.layout.holds.all.iter().filter(|hold| hold.partition == demand.partition).peekable();
-    let unreserved = holds.peek().is_none().then_some(true);
+    let reports_them =
+        replay.layout.share(demand.queue, demand.partition).is_some_and(|share| share.usage.reserved.is_some());
+    let unreserved = (holds.peek().is_none() && reports_them).then_some(true);
     let has_room = holds.any(|hold| is_own(hold, demand)).then_some(false);
     [
         Check::plain(Gate::NodeSize, None),

@@ -128,7 +128,7 @@ impl Screen {
             self.detail("fix", steps(fix));
         }
         if !finding.remedy.is_empty() {
-            self.detail(if finding.fix.is_some() { "or" } else { "fix" }, [&finding.remedy]);
+            self.detail(if finding.fix.is_some() { "note" } else { "fix" }, [&finding.remedy]);
         }
     }
 

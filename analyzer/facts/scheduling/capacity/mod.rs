@@ -118,7 +118,9 @@ impl Gates for Capacity {
         } else {
             (Obstacle::Nothing, Vec::new())
         };
-        Reclaim { obstacle, set, restart: false }
+        let apply =
+            (obstacle == Obstacle::Off).then_some("set these in yarn-site.xml, then yarn rmadmin -refreshQueues");
+        Reclaim { obstacle, set, apply }
     }
 
     fn fair_ordering(&self, layout: &Layout, queue: usize) -> Option<(String, String)> {

@@ -70,5 +70,9 @@ pub fn reclaim(layout: &Layout, queue: usize, borrowers: &[usize]) -> Reclaim {
         set.extend(timeouts().map(|key| (key.of(layout, queue), SUGGESTED_TIMEOUT_SECS.to_owned())));
     }
     set.dedup();
-    Reclaim { obstacle, set, restart }
+    Reclaim {
+        obstacle,
+        set,
+        apply: restart.then_some("set the switch in yarn-site.xml, then restart the ResourceManager"),
+    }
 }

@@ -82,15 +82,13 @@ pub fn shortfalls(layout: &Layout, walks: &[Walk]) -> Vec<Shortfall> {
             left >= 0
         });
         let mut fix = Fix { frees: applications(served), ..Fix::new(layout, &reclaim.set, waiting.applications) };
-        if reclaim.restart {
-            fix.apply = "restart the ResourceManager".into();
-        }
+        fix.apply = reclaim.apply.map_or(fix.apply, str::to_owned);
         let shown = |queue: usize, text: String| {
             layout.queue(queue).source.shows(format!("{} {text}", layout.queue(queue).path))
         };
         let evidence = vec![
-            shown(queue, format!("holds {} and is entitled to {}", amount(*used), amount(*entitled))),
-            shown(borrowers[0], format!("holds {} more than it is entitled to", amount(excesses[0].0))),
+            shown(queue, format!("holds {} and is entitled to at least {}", amount(*used), amount(*entitled))),
+            shown(borrowers[0], format!("holds {} more than its share", amount(excesses[0].0))),
         ];
         Some(Shortfall {
             name: layout.queue(queue).path.clone(),

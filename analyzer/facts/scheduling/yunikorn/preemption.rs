@@ -51,7 +51,7 @@ pub fn reclaim(layout: &Layout, queue: usize, borrowers: &[usize]) -> Reclaim {
     };
     // No change of policy helps an ask that outranks nobody.
     set.retain(|_| may_take_a_victim(layout, queue, borrowers));
-    Reclaim { obstacle, set, restart: false }
+    Reclaim { obstacle, set, apply: None }
 }
 
 fn policy<'a>(layout: &'a Layout, queue: usize) -> Option<&'a str> {

@@ -53,7 +53,7 @@ fn gates_table(analysis: &Analysis, layout: &Layout, outcome: &Outcome, what_if:
     );
     let mut table = Table::new(title, &["gate", "outcome", "of", "need", "used", "limit", "source"]);
     table.rows = outcome.checks.iter().map(|check| row(layout, check)).collect();
-    let changed = if what_if.changes_nothing() { "" } else { "With the change, " };
+    let changed = if what_if.changes_nothing() { "" } else { "With the change, and if it came first, " };
     table.notes.push(match leading(outcome.checks.clone()) {
         Some(cause) => format!("{changed}{} is the gate that holds it back.", describe(layout, &cause)),
         None => format!(
