@@ -26,6 +26,16 @@ LITERALS = (
     "State change from|KeeperErrorCode|Transitioning to|refreshQueues|beyond physical|exited with|Disallowed|fenced|"
     "Exception|deadlock|Deactivating Node"
 )
+VIEWS = ["queues", "nodes", "apps", "activities", "config", "threads", "locks", "timeline", "files"]
+COMMANDS = [
+    *(["analyze", "--format", name] for name in ["json", "markdown", "html"]),
+    ["explain", "root"],
+    ["explain", "root", "--set", "yarn.scheduler.capacity.maximum-am-resource-percent=0.5"],
+    *(["show", view] for view in VIEWS),
+    ["query", "application", "application.age_secs > 600"],
+]
+SLOWEST_COMMAND = 2
+"""No command should take more than this many times as long as `analyze`."""
 
 Command = Sequence[str | Path]
 
@@ -75,6 +85,9 @@ def main() -> int:
         print(f"{processor()}, {os.cpu_count()} cores; median of {args.runs} runs, files in the page cache\n")
         print("| work | whystuck | beside | the peer | ratio | target | met |\n" + "| --- " * 7 + "|")
         met = [report(race, binary, args.runs) for race in chosen]
+        replies = chosen[1].paths
+        print("\n| on the REST replies | time, memory | against `analyze` | met |\n" + "| --- " * 4 + "|")
+        met += [report_command(words, replies, binary, args.runs) for words in COMMANDS]
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"error: {error}")
     return 0 if all(met) else 1
@@ -100,14 +113,25 @@ def races(captures: Path, work: Path) -> list[Race]:
     ]
 
 
-def report(race: Race, binary: Path, runs: int) -> bool:
-    """Run the two sides by turns, so that a busy moment costs both, and print their row."""
-    sides: list[Command] = [[binary, "analyze", *race.paths], race.peer]
+def by_turns(sides: list[Command], runs: int) -> list[Cost]:
+    """Run the sides by turns, so that a busy moment costs them all. The first round only warms the cache."""
     rounds = [[measure(side) for side in sides] for _ in range(runs + 1)][1:]
-    ours, theirs = (
+    return [
         Cost(statistics.median(cost.secs for cost in costs), max(cost.peak_mib for cost in costs))
         for costs in zip(*rounds, strict=True)
-    )
+    ]
+
+
+def report_command(words: list[str], paths: Sequence[Path], binary: Path, runs: int) -> bool:
+    ours, plain = by_turns([[binary, *words, *paths], [binary, "analyze", *paths]], runs)
+    ratio = ours.secs / plain.secs
+    name = " ".join(words[:3]) if words[0] != "query" else "query"
+    print(f"| `{name}` | {ours} | {ratio:.2f}x |", "yes |" if ratio <= SLOWEST_COMMAND else "no |", flush=True)
+    return ratio <= SLOWEST_COMMAND
+
+
+def report(race: Race, binary: Path, runs: int) -> bool:
+    ours, theirs = by_turns([[binary, "analyze", *race.paths], race.peer], runs)
     speedup = theirs.secs / ours.secs
     met = speedup >= race.speedup and ours.peak_mib < (race.memory_mib or theirs.peak_mib)
     ratio = f"{speedup:.1f}x faster" if speedup >= 1 else f"{1 / speedup:.1f}x its time"
