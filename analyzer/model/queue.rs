@@ -57,6 +57,13 @@ impl Queue {
         self.path.rsplit_once('.').map(|(parent, _)| parent)
     }
 
+    /// Stopped or draining, so that it takes no new application.
+    pub fn is_closed(&self) -> bool {
+        self.state
+            .as_deref()
+            .is_some_and(|state| ["stopped", "draining"].iter().any(|closed| closed.eq_ignore_ascii_case(state)))
+    }
+
     pub fn partition(&self, name: &str) -> Option<&QueuePartition> {
         self.partitions.iter().find(|partition| partition.name == name)
     }

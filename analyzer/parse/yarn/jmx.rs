@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
-
 use super::values::{is_limit, set_amount};
 use super::{Reading, fair, nodes};
 use crate::model::{
@@ -44,7 +42,9 @@ pub fn read(element: Element, reading: &mut Reading) {
 #[derive(Default)]
 struct Bean {
     name: String,
-    attributes: FxHashMap<String, String>,
+    /// Each name between two NULs, with its value after them. A large cluster has some hundred thousand attributes, and
+    /// few of them are ever read.
+    attributes: String,
     source: Source,
 }
 
@@ -53,9 +53,19 @@ impl Bean {
         let mut bean = Self { source: element.source(), ..Self::default() };
         let whole = element.fields(|key, value| match key {
             "name" => bean.name = value.text().unwrap_or_default(),
-            _ => bean.attributes.extend(value.text().map(|text| (key.to_owned(), text))),
+            _ => {
+                if let Some(text) = value.str().filter(|text| !text.trim().is_empty()) {
+                    bean.attributes.extend(["\0", key, "\0", text.trim()]);
+                }
+            }
         });
         whole.then_some(bean)
+    }
+
+    fn attribute(&self, name: &str) -> Option<&str> {
+        let marked = ["\0", name, "\0"].concat();
+        let at = memchr::memmem::find(self.attributes.as_bytes(), marked.as_bytes())?;
+        self.attributes[at + marked.len()..].split('\0').next()
     }
 
     /// The name without the service, and without the keys that follow.
@@ -74,7 +84,7 @@ impl Bean {
     }
 
     fn scheduler(&self) -> Option<Scheduler> {
-        let has = |attribute| self.attributes.contains_key(attribute);
+        let has = |attribute| self.attribute(attribute).is_some();
         if has("FairShareMB") || self.kind() == "FSOpDurations" {
             return Some(Scheduler::Fair);
         }
@@ -82,11 +92,11 @@ impl Bean {
     }
 
     fn float(&self, attribute: &str) -> Option<f64> {
-        self.attributes.get(attribute)?.parse().ok().filter(|number: &f64| number.is_finite())
+        self.attribute(attribute)?.parse().ok().filter(|number: &f64| number.is_finite())
     }
 
     fn int(&self, attribute: &str) -> Option<i64> {
-        self.attributes.get(attribute)?.parse().ok().or_else(|| Some(self.float(attribute)? as i64))
+        self.attribute(attribute)?.parse().ok().or_else(|| Some(self.float(attribute)? as i64))
     }
 
     /// The gauges `{prefix}MB`, `{prefix}VCores` and `{prefix}Resource.NAME`.
@@ -94,10 +104,10 @@ impl Bean {
         let mut found = None;
         set_amount(&mut found, ResourceType::Memory, self.int(&format!("{prefix}MB")));
         set_amount(&mut found, ResourceType::Vcores, self.int(&format!("{prefix}VCores")));
-        for attribute in self.attributes.keys() {
-            if let Some(name) = attribute.strip_prefix(prefix).and_then(|rest| rest.strip_prefix("Resource.")) {
-                set_amount(&mut found, ResourceType::named(name), self.int(attribute));
-            }
+        let custom = ["\0", prefix, "Resource."].concat();
+        for at in memchr::memmem::find_iter(self.attributes.as_bytes(), &custom) {
+            let name = self.attributes[at + custom.len()..].split('\0').next().unwrap_or_default();
+            set_amount(&mut found, ResourceType::named(name), self.int(&format!("{prefix}Resource.{name}")));
         }
         found
     }
@@ -234,7 +244,7 @@ fn gauges(bean: &Bean, sample: &mut Sample, process: &mut ProcessMetrics) {
             process.failed_commits = bean.int("CommitFailureNumOps");
         }
         "FSOpDurations" => process.node_update_ms = mean("NodeUpdateCall"),
-        "RMInfo" => sample.origin.standby = bean.attributes.get("State").map(|state| state != "active"),
+        "RMInfo" => sample.origin.standby = bean.attribute("State").map(|state| state != "active"),
         // The list lacks lost nodes and every node's vcores, so it cannot stand for the cluster's room.
         "RMNMInfo" => (sample.nodes, sample.some_nodes_only) = (live_nodes(bean), true),
         "java.lang:type=Runtime" => {
@@ -244,7 +254,7 @@ fn gauges(bean: &Bean, sample: &mut Sample, process: &mut ProcessMetrics) {
         }
         kind => process.rpc_ports.extend(kind.strip_prefix("RpcActivityForPort").map(|port| RpcMetrics {
             port: port.to_owned(),
-            server: bean.attributes.get("tag.serverName").cloned(),
+            server: bean.attribute("tag.serverName").map(str::to_owned),
             queued_calls: bean.int("CallQueueLength"),
             queue_time_ms: mean("RpcQueueTime"),
             processing_time_ms: mean("RpcProcessingTime"),
@@ -257,7 +267,7 @@ fn gauges(bean: &Bean, sample: &mut Sample, process: &mut ProcessMetrics) {
 fn live_nodes(bean: &Bean) -> Option<Vec<Node>> {
     let mut found = Vec::new();
     let at_bean = |node| Node { source: bean.source.clone(), ..node };
-    let list = bean.attributes.get("LiveNodeManagers")?;
+    let list = bean.attribute("LiveNodeManagers")?;
     document::read(list, &bean.source, |entry| found.extend(nodes::node(entry).map(at_bean))).ok()?;
     Some(found)
 }

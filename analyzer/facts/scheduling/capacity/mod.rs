@@ -46,7 +46,8 @@ impl Capacity {
 impl Gates for Capacity {
     fn limits(&self, replay: &Replay, demand: &Demand) -> Vec<Check> {
         let sheet = Sheet::new(replay, demand.queue, demand.partition);
-        let mut checks = vec![partition_capacity(&sheet, demand)];
+        let of_user = user_limit(&sheet, demand);
+        let mut checks = vec![partition_capacity(&sheet, demand, demand.stage == Stage::Inactive || of_user.binds())];
         if demand.stage == Stage::NotRunnable {
             checks.extend(parallel_applications(replay, demand));
         }
@@ -54,7 +55,7 @@ impl Gates for Capacity {
             checks.extend(master_shares(&sheet, demand));
         }
         checks.extend(queue_maximums(replay, demand, |queue| sheet.maximum(queue)));
-        checks.push(user_limit(&sheet, demand));
+        checks.push(of_user);
         checks
     }
 
@@ -130,14 +131,13 @@ impl Gates for Capacity {
     }
 }
 
-/// Without a guarantee, the ApplicationMaster share of each user is zero at any percentage.
-fn partition_capacity(sheet: &Sheet, demand: &Demand) -> Check {
+/// A user's limits are multiples of the guarantee, so without one no percentage or factor lifts them.
+fn partition_capacity(sheet: &Sheet, demand: &Demand, needs_guarantee: bool) -> Check {
     let layout = sheet.replay.layout;
     let (queue, label) = (layout.queue(demand.queue), &layout.partitions[demand.partition].name);
     let accessible = label.is_empty()
         || queue.labels.as_ref().is_none_or(|labels| labels.iter().any(|one| one == "*" || one == label));
-    let limit =
-        if demand.stage == Stage::Inactive { sheet.guarantee(demand.queue) } else { sheet.maximum(demand.queue) };
+    let limit = if needs_guarantee { sheet.guarantee(demand.queue) } else { sheet.maximum(demand.queue) };
     // Diagnostics quote no guarantee, but an ApplicationMaster limit of zero gives it away.
     let limit = limit.or_else(|| sheet.master_limit().filter(|limit| limit.memory() == 0));
     let has_capacity =

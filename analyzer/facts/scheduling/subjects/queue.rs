@@ -36,8 +36,10 @@ subject! {
         pub max_running_applications: Option<i64>,
         /// The cap past which submissions are refused.
         pub max_applications: Option<i64>,
-        /// Allocated, without reservations.
-        pub used: Option<Resources>,
+        /// It has a guarantee, yet takes no new application: it is stopped, or at its cap on them.
+pub refuses_submissions: bool,
+/// Allocated, without reservations.
+pub used: Option<Resources>,
         /// Reserved.
         pub reserved: Option<Resources>,
         /// Asked for and not allocated, as the scheduler counts it.
@@ -93,6 +95,7 @@ pub fn queues(layout: &Layout, walks: &[Walk]) -> Vec<QueueFact> {
             (Some(used), None) => format!("{} uses {used}", queue.path),
             _ => queue.path.clone(),
         };
+        let has_guarantee = shares.iter().filter_map(|share| share.guarantee.as_ref()).any(Resources::any_positive);
         let waiting = Waiting::of(&waiting);
         let members =
             branch.applications.iter().map(|&application| layout.applications[application].id.as_str().into());
@@ -115,6 +118,9 @@ pub fn queues(layout: &Layout, walks: &[Walk]) -> Vec<QueueFact> {
             pending_applications: queue.pending_applications,
             max_running_applications: queue.max_running_applications,
             max_applications: queue.max_applications,
+            refuses_submissions: queue.leaf
+                && has_guarantee
+                && (queue.is_closed() || queue.max_applications.is_some_and(|cap| queue.applications >= Some(cap))),
             reserved: sum(|share| share.reserved.as_ref()),
             pending: sum(|share| share.pending.as_ref()),
             used,

@@ -66,14 +66,13 @@ pub fn rejections(layout: &Layout) -> Vec<Rejection> {
             other.queue == latest.queue && other.user == latest.user && other.submitted_ms > latest.submitted_ms
         };
         let queue = latest.queue.as_deref().and_then(|queue| layout.find_queue(queue));
-        let state = queue.and_then(|queue| layout.queue(queue).state.as_deref());
+
         let setting = queue.and_then(|queue| layout.gates.more_applications(layout, queue, alike.len() as i64));
         // What holds the queue's applications back is also why it has filled up.
         let members =
             queue.iter().flat_map(|&queue| &layout.queues[queue].applications).map(|&at| &layout.applications[at]);
         Some(Rejection {
-            queue_is_closed: state
-                .is_some_and(|state| ["stopped", "draining"].contains(&state.to_lowercase().as_str())),
+            queue_is_closed: queue.is_some_and(|queue| layout.queue(queue).is_closed()),
             fix: setting.map(|setting| Fix::new(layout, &[setting], alike.len() as i64)),
             name: latest.id.clone(),
             queue: queue.map(|queue| layout.queue(queue).path.clone()).or(latest.queue.clone()),
