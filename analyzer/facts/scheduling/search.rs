@@ -31,13 +31,13 @@ impl Knob {
     pub fn applications(key: String, check: &Check, demands: &[&Demand]) -> Option<Self> {
         let count = |amount: &Option<Resources>| Some(amount.as_ref()?.iter().next()?.1);
         let (limit, running) = (count(&check.limit)?, count(&check.used)?);
-        let waiting = applications(demands.iter().copied());
+        let waiting = applications(demands.iter().copied()).min(MOST_CONTAINERS);
         Some(Self::new(key, Some(limit.to_string()), waiting, move |step| {
             running.max(limit).saturating_add(step).to_string()
         }))
     }
 
-    /// A limit on resources, raised by the share `step / steps` of all that waits; `write` gives it as the scheduler
+    /// A limit on resources, raised at each step by one more of the waiting containers; `write` gives it as the scheduler
     /// reads it. The amount that `write` gets has the types of `limit`, and none below it.
     pub fn room(
         key: String,
@@ -50,7 +50,7 @@ impl Knob {
         let firsts = demands.iter().map(|demand| (demand.size.clone(), 1));
         let asks: Vec<_> = firsts.chain(demands.iter().map(|demand| (demand.size.clone(), demand.count - 1))).collect();
         let steps = asks.iter().fold(0i64, |steps, (_, count)| steps.saturating_add(*count));
-        Self::new(key, was, steps, move |mut containers| {
+        Self::new(key, was, steps.min(MOST_CONTAINERS), move |mut containers| {
             let mut wanted = used.clone();
             for (size, count) in &asks {
                 wanted += &size.times(containers.min(*count));
@@ -72,7 +72,7 @@ pub fn smallest_fix(layout: &Layout, binding: &Check, demands: &[&Demand]) -> Op
         let known = knobs.len();
         for knob in layout.gates.knobs(&as_captured, &blocking, demands) {
             if knob.steps > 0 && knobs.iter().all(|(other, _)| other.key != knob.key) {
-                let top = knob.steps.min(MOST_CONTAINERS);
+                let top = knob.steps;
                 knobs.push((knob, top));
             }
         }

@@ -109,7 +109,7 @@ impl Cluster {
 
     fn queue(&self, leaf: &Leaf) -> Value {
         let members: Vec<_> = self.applications.iter().filter(|app| app.queue == leaf.name).collect();
-        let part = |ratio: f64| (self.total() as f64 * ratio) as i64;
+        let part = |ratio: f64| (self.total() as f64 * ratio).round() as i64;
         let master_limit = (part(leaf.maximum) as f64 * leaf.master_share).ceil() as i64;
         let usage = |apps: &[&App]| {
             let sum = |part: fn(&App) -> i64| resource(apps.iter().map(|app| part(app)).sum());
