@@ -108,6 +108,10 @@ impl Holds {
 }
 
 impl Hold {
+    pub fn user<'a>(&self, layout: &Layout<'a>) -> Option<&'a str> {
+        layout.applications[layout.find_application(self.application.as_ref()?)?].user.as_deref()
+    }
+
     /// All that it reserves.
     pub fn amount(&self) -> Resources {
         self.size.as_ref().map(|size| size.times(self.count)).unwrap_or_default()

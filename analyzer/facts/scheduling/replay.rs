@@ -22,9 +22,12 @@ pub struct Replay<'a> {
     changes: FxHashMap<String, String>,
     charges: FxHashMap<Account, Charge>,
     started: FxHashSet<Arc<str>>,
-    remembered: RefCell<FxHashMap<(&'static str, usize, usize), Option<Resources>>>,
+    remembered: RefCell<FxHashMap<LimitKey, Option<Resources>>>,
     pub(super) room: RefCell<Room>,
 }
+
+/// A limit's name, its queue and its partition.
+type LimitKey = (&'static str, usize, usize);
 
 /// Whose use it is: a queue's, or a user's or group's within a queue. Each is charged on every ancestor too.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -66,10 +66,10 @@ fn through_reservations(replay: &Replay, demand: &Demand, limit: &Check, of_othe
     if !layout.gates.charges_reservations() || !counts_use || limit.binds() {
         return None;
     }
-    let user_of = |hold: &Hold| layout.applications[layout.find_application(hold.application.as_ref()?)?].user.as_ref();
+
     let is_charged = |hold: &&&Hold| {
         let is_below = |owner| hold.queue.is_some_and(|queue| layout.lineage(queue).any(|above| above == owner));
-        limit.queue.is_none_or(is_below) && (limit.user.is_none() || user_of(hold) == limit.user.as_ref())
+        limit.queue.is_none_or(is_below) && (limit.user.is_none() || hold.user(layout) == limit.user.as_deref())
     };
     let reserved = of_others.iter().filter(is_charged).map(|hold| hold.amount()).reduce(|sum, more| &sum + &more)?;
     let check =

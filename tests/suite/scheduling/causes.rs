@@ -52,6 +52,16 @@ fn a_queue_at_its_maximum_is_one_cause_although_its_master_share_is_used_up_too(
 }
 
 #[test]
+fn a_user_limit_that_only_a_reservation_fills_is_not_blamed() {
+    let queues = [Leaf { user_limit_factor: 1.0, ..leaf("etl", 0.2) }, leaf("bi", 0.8)];
+    let applications =
+        [running("bi", 60, (0, 0)), App { reserves: 20, ..running("etl", 0, (20, 1)) }, running("etl", 0, (2, 4))];
+    let report = cluster(4, 25, &queues, &applications).analyze();
+    assert_eq!(report.cause(), Some(("reserved-unallocatable-node", "root.etl")));
+    assert!(!report.alarms().contains(&"user-limit"));
+}
+
+#[test]
 fn a_few_seconds_at_a_limit_raise_no_alarm() {
     let young = App { age_secs: 5, ..accepted("etl", 2) };
     let report = cluster(4, 25, &two_queues(), &[App { master: 10, ..running("etl", 0, (0, 0)) }, young]).analyze();

@@ -35,6 +35,8 @@ pub struct App {
     pub holds: i64,
     /// Size and count.
     pub asks: (i64, i64),
+    /// The size of the one container that it has reserved.
+    pub reserves: i64,
     pub age_secs: i64,
 }
 
@@ -43,7 +45,7 @@ pub fn leaf(name: &'static str, capacity: f64) -> Leaf {
 }
 
 pub fn running(queue: &'static str, holds: i64, asks: (i64, i64)) -> App {
-    App { queue, user: "etl", master: 2, started: true, holds, asks, age_secs: 1800 }
+    App { queue, user: "etl", master: 2, started: true, holds, asks, reserves: 0, age_secs: 1800 }
 }
 
 pub fn accepted(queue: &'static str, master: i64) -> App {
@@ -111,11 +113,12 @@ impl Cluster {
         let members: Vec<_> = self.applications.iter().filter(|app| app.queue == leaf.name).collect();
         let part = |ratio: f64| (self.total() as f64 * ratio).round() as i64;
         let master_limit = (part(leaf.maximum) as f64 * leaf.master_share).ceil() as i64;
-        let usage = |apps: &[&App]| {
+        let reserving = || members.iter().filter(|app| app.reserves > 0);
+        let usage = |apps: &[&App], reserved| {
             let sum = |part: fn(&App) -> i64| resource(apps.iter().map(|app| part(app)).sum());
             let (masters, pending) =
                 (sum(|app| app.used().min(app.master)), sum(|app| app.pending().0 * app.pending().1));
-            json!({ "resourceUsagesByPartition": [{ "partitionName": "", "used": sum(App::used), "reserved": resource(0),
+            json!({ "resourceUsagesByPartition": [{ "partitionName": "", "used": sum(|app| app.used() + app.reserves), "reserved": resource(reserved),
                     "pending": pending, "amUsed": masters, "amLimit": resource(master_limit) }] })
         };
         let count = |apps: &[&App], started| apps.iter().filter(|app| app.started == started).count();
@@ -123,14 +126,14 @@ impl Cluster {
         let user = |name| {
             let own: Vec<_> = members.iter().copied().filter(|app| app.user == name).collect();
             json!({ "username": name, "numActiveApplications": count(&own, true), "numPendingApplications": count(&own, false),
-                    "resources": usage(&own), "isActive": own.iter().any(|app| app.pending().1 > 0) })
+                    "resources": usage(&own, 0), "isActive": own.iter().any(|app| app.pending().1 > 0) })
         };
         json!({
             "queueName": leaf.name, "state": "RUNNING", "orderingPolicyInfo": "fifo", "preemptionDisabled": true,
             "numApplications": members.len(), "numActiveApplications": count(&members, true),
-            "numPendingApplications": count(&members, false), "reservedContainers": 0,
+            "numPendingApplications": count(&members, false), "reservedContainers": reserving().count(),
             "pendingContainers": members.iter().map(|app| app.pending().1).sum::<i64>(),
-            "userLimit": 100, "userLimitFactor": leaf.user_limit_factor, "resources": usage(&members),
+            "userLimit": 100, "userLimitFactor": leaf.user_limit_factor, "resources": usage(&members, reserving().map(|app| app.reserves).sum()),
             "users": { "user": names.into_iter().map(user).collect::<Vec<_>>() },
             "capacities": { "queueCapacitiesByPartition": [{
                 "partitionName": "", "capacity": leaf.capacity * 100.0, "absoluteCapacity": leaf.capacity * 100.0,
@@ -147,7 +150,7 @@ impl Cluster {
             json!({
                 "id": id(at + 1), "user": app.user, "queue": app.queue, "state": if app.started { "RUNNING" } else { "ACCEPTED" },
                 "startedTime": NOW_MS - app.age_secs * 1000, "elapsedTime": app.age_secs * 1000, "finishedTime": 0,
-                "allocatedMB": app.used() * 1024, "allocatedVCores": 1, "runningContainers": i64::from(app.started) + app.holds,
+                "allocatedMB": app.used() * 1024, "allocatedVCores": 1, "reservedMB": app.reserves * 1024, "reservedVCores": 0, "runningContainers": i64::from(app.started) + app.holds,
                 "resourceRequests": [{ "resourceName": "*", "capability": resource(size), "numContainers": count, "relaxLocality": true }],
             })
         };

@@ -186,11 +186,27 @@ impl<'a> Sheet<'a> {
 
     /// Without reservations.
     pub fn used_by(&self, user: &str) -> Option<Resources> {
-        let usage = self.usage_of(self.user(user)?);
-        let used = usage.map_or(Some(Resources::default()), |usage| {
-            Some(usage.used.as_ref()? - &usage.reserved.clone().unwrap_or_default())
-        })?;
-        Some(&used + &self.replay.charged(self.leaf, self.partition, Some(user)).used)
+        let used = self.usage_of(self.user(user)?).map_or(Some(Resources::default()), |usage| usage.used.clone())?;
+        let allocated = &used - &self.reserved_by(user, &used);
+        Some(&allocated + &self.replay.charged(self.leaf, self.partition, Some(user)).used)
+    }
+
+    /// A user's use includes reservations, but the scheduler reports none for the user. Where no application tells
+    /// whose they are, they may belong to any user whose use could hold one.
+    fn reserved_by(&self, user: &str, used: &Resources) -> Resources {
+        let layout = self.replay.layout;
+        let here =
+            layout.holds.all.iter().filter(|hold| hold.queue == Some(self.leaf) && hold.partition == self.partition);
+        let mut reserved = Resources::default();
+        for hold in here {
+            if hold
+                .user(layout)
+                .map_or(hold.size.as_ref().is_some_and(|size| size.fits_in(used)), |owner| owner == user)
+            {
+                reserved += &hold.amount();
+            }
+        }
+        reserved.map(|kind, amount| amount.min(used.get(kind)))
     }
 
     fn active_users(&self, asking: Option<&'a str>) -> impl Iterator<Item = &'a QueueUser> {

@@ -138,8 +138,8 @@ fn partition_capacity(sheet: &Sheet, demand: &Demand, needs_guarantee: bool) -> 
     let accessible = label.is_empty()
         || queue.labels.as_ref().is_none_or(|labels| labels.iter().any(|one| one == "*" || one == label));
     let limit = if needs_guarantee { sheet.guarantee(demand.queue) } else { sheet.maximum(demand.queue) };
-    // Diagnostics quote no guarantee, but an ApplicationMaster limit of zero gives it away.
-    let limit = limit.or_else(|| sheet.master_limit().filter(|limit| limit.memory() == 0));
+    // Diagnostics quote no guarantee, but on a label an ApplicationMaster limit of zero gives it away.
+    let limit = limit.or_else(|| sheet.master_limit().filter(|limit| limit.memory() == 0 && !label.is_empty()));
     let has_capacity =
         limit.as_ref().map(|limit| limit.memory() > 0).or_else(|| Some(sheet.share()?.absolute_max_capacity? > 0.0));
     let check = Check::plain(Gate::PartitionCapacity, if accessible { has_capacity } else { Some(false) });
