@@ -114,8 +114,8 @@ def races(captures: Path, work: Path) -> list[Race]:
 
 
 def by_turns(sides: list[Command], runs: int) -> list[Cost]:
-    """Run the sides by turns, so that a busy moment costs them all. The first round only warms the cache."""
-    rounds = [[measure(side) for side in sides] for _ in range(runs + 1)][1:]
+    """Run the sides by turns, so that a busy moment costs them all. Each timed run follows one of its own."""
+    rounds = [[(measure(side), measure(side))[1] for side in sides] for _ in range(runs)]
     return [
         Cost(statistics.median(cost.secs for cost in costs), max(cost.peak_mib for cost in costs))
         for costs in zip(*rounds, strict=True)
