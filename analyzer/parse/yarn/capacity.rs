@@ -47,7 +47,7 @@ impl CapacityQueue {
             "numActiveApplications" => queue.active_applications = value.int(),
             "numPendingApplications" => queue.pending_applications = value.int(),
             "maxParallelApps" => queue.max_running_applications = value.int().filter(|&cap| is_limit(cap)),
-            "maxApplications" => queue.max_applications = value.int(),
+            "maxApplications" => queue.max_applications = value.int().filter(|&cap| cap >= 0),
             "allocatedContainers" => queue.allocated_containers = value.int(),
             "numContainers" => queue.allocated_containers = queue.allocated_containers.or(value.int()),
             "reservedContainers" => queue.reserved_containers = value.int(),

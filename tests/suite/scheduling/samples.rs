@@ -27,3 +27,9 @@ fn a_reserved_node_has_free_room_and_nothing_allocatable() {
     ]));
     assert!(shown.contains("worker-06"), "{shown}");
 }
+
+#[test]
+fn a_negative_cap_on_applications_closes_no_queue() {
+    let report = analyze(in_project("sample-bundles/hung-refresh.zip"));
+    assert!(report.findings().iter().all(|finding| finding["rule"] != "queue-closed"));
+}
